@@ -1,0 +1,114 @@
+//! What the translator and the driver agree on: the request to compile a kernel, and all that
+//! the driver must know to load and launch the result.
+
+#![forbid(unsafe_code)]
+
+use serde::{Deserialize, Serialize};
+
+/// One kernel to translate.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CompileRequest {
+    /// What diagnostics call the source.
+    pub source_name: String,
+    /// A PTX module that holds the kernel and all that it reaches.
+    pub ptx: String,
+    pub kernel: String,
+    /// The processor, as LLVM names it: `gfx1100`.
+    pub target: String,
+}
+
+/// Why there is no code for a kernel. The text is ready to show, and begins `error:`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+pub enum CompileError {
+    /// The PTX is malformed, or uses something that cuprous does not translate.
+    #[error("{0}")]
+    Refused(String),
+    /// cuprous cannot generate code for the processor.
+    #[error("{0}")]
+    UnsupportedTarget(String),
+    /// A fault in cuprous or in LLVM.
+    #[error("{0}")]
+    Internal(String),
+}
+
+/// A code object that holds one kernel, under the kernel's PTX name.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CompiledKernel {
+    pub code_object: Vec<u8>,
+    pub signature: Signature,
+    /// Static shared memory of a block, with the translator's own and any padding before the
+    /// dynamic part.
+    pub shared_bytes: u32,
+    /// The fixed part of a thread's stack.
+    pub local_bytes: u32,
+    pub address_table: Option<AddressTable>,
+}
+
+/// How a kernel may be launched.
+///
+/// The code object declares one argument, a block of `argument_bytes` bytes laid out as CUDA
+/// lays out parameters, or no argument when that size is 0.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Signature {
+    pub parameters: Vec<Parameter>,
+    /// The end of the last parameter.
+    pub argument_bytes: u32,
+    /// From `.maxntid` or `.reqntid`, else 1,024. A larger block is undefined behaviour.
+    pub max_threads_per_block: u32,
+    /// From `.reqntid`. Any other block shape is undefined behaviour.
+    pub required_block: Option<[u32; 3]>,
+}
+
+/// Where one kernel parameter lies in the argument block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Parameter {
+    pub offset: u32,
+    pub size: u32,
+}
+
+/// Device addresses that the driver writes into a copy of the code object before loading it,
+/// since HIP links nothing across code objects.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct AddressTable {
+    /// The position in the code object's bytes of the first slot.
+    pub file_offset: usize,
+    /// Each takes 8 bytes, little-endian.
+    pub slots: Vec<Slot>,
+}
+
+/// What one address in the table points to.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Slot {
+    /// The module's `.global` or `.const` variable of this name.
+    Variable(String),
+    /// The context's status word: a `u32` that is 0 until a kernel stores a [`Stop`] in it.
+    Status,
+}
+
+/// Why a kernel ended its launch early. A real trap would kill the process, so a kernel stores
+/// one of these in the status word and ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum Stop {
+    /// PTX's `trap`.
+    Trap = 1,
+    /// The lanes of one warp tried to meet at different `.sync` instructions.
+    SplitWarp = 2,
+}
+
+impl Stop {
+    pub fn from_status(word: u32) -> Option<Self> {
+        [Self::Trap, Self::SplitWarp].into_iter().find(|stop| *stop as u32 == word)
+    }
+
+    /// The cause, for the user.
+    pub fn explanation(self) -> &'static str {
+        match self {
+            Self::Trap => "a kernel executed `trap`",
+            Self::SplitWarp => {
+                "lanes of one warp wait for each other at different `.sync` instructions, \
+                 which cuprous does not support yet"
+            }
+        }
+    }
+}
