@@ -1,0 +1,92 @@
+//! Compiles test programs, and keeps the results under `target/` for later runs.
+//!
+//! Every function returns the path of the compiler's output, and may be called from many threads
+//! and processes at once.
+
+use std::ffi::OsString;
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use crate::{Cuda, Outcome, lock, soft_gpu_library, target_dir, tools};
+
+/// `nvcc SOURCE FLAGS…`: with no flags, a program as a user would build it.
+pub fn nvcc(cuda: Cuda, source: &Path, flags: &[&str]) -> PathBuf {
+    compile(Command::new(cuda.nvcc()).arg(source).args(flags), source)
+}
+
+/// `cc SOURCE FLAGS…`
+pub fn cc(source: &Path, flags: &[&str]) -> PathBuf {
+    compile(Command::new("cc").arg(source).args(flags), source)
+}
+
+/// A whole HIP program for gfx1100, whose HIP runtime is the software GPU.
+pub fn hip_program(source: &Path) -> PathBuf {
+    let lib_dir = soft_gpu_library().parent().expect("a file lies in a folder");
+    let mut clang = hip_compiler(source);
+    clang.args(["-no-hip-rt", "-lcuprous_soft_gpu", "-L"]).arg(lib_dir);
+    clang.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(lib_dir);
+    compile(&mut clang, source)
+}
+
+/// The gfx1100 code object of a HIP source's kernels.
+pub fn hip_code_object(source: &Path, flags: &[&str]) -> PathBuf {
+    let device_only = ["--offload-device-only", "--no-gpu-bundle-output"];
+    compile(hip_compiler(source).args(device_only).args(flags), source)
+}
+
+fn hip_compiler(source: &Path) -> Command {
+    let path_flag =
+        |flag: &str, path: PathBuf| OsString::from_iter([flag.into(), path.into_os_string()]);
+    let mut clang = Command::new(tools::llvm("clang++"));
+    clang.args(["-O3", "--offload-arch=gfx1100", "-mcode-object-version=5"]);
+    // Without a version, clang declares no device maths functions.
+    clang.arg("--hip-version=7.1.0");
+    clang.arg(path_flag("--rocm-path=", tools::installed("hip")));
+    clang.arg(path_flag("--rocm-device-lib-path=", tools::rocm_device_libs()));
+    clang.args(["-x", "hip"]).arg(source);
+    clang
+}
+
+/// Runs `compiler`, whose arguments already name `source`, with `-o OUTPUT` added. It does not
+/// run again while it, its arguments, `source` and the headers beside `source` stay the same.
+pub fn compile(compiler: &mut Command, source: &Path) -> PathBuf {
+    compile_once(compiler, source)
+        .unwrap_or_else(|error| panic!("cannot build {}: {error:#}", source.display()))
+}
+
+fn compile_once(compiler: &mut Command, source: &Path) -> Result<PathBuf> {
+    let dir = target_dir().join("programs").join(format!("{:016x}", inputs(compiler, source)?));
+    let output = dir.join(source.file_stem().context("the source has no name")?);
+    let _building = lock(&dir)?;
+    if !output.exists() {
+        let partial = dir.join("unfinished.out");
+        Outcome::of(compiler.arg("-o").arg(&partial)).assert_success();
+        fs::rename(&partial, &output)?;
+    }
+    Ok(output)
+}
+
+/// A hash of all that decides the output.
+fn inputs(compiler: &Command, source: &Path) -> Result<u64> {
+    let mut hasher = DefaultHasher::new();
+    format!("{compiler:?}").hash(&mut hasher);
+    // A compiler that is found through `PATH` is known by its name alone.
+    fs::metadata(compiler.get_program()).and_then(|file| file.modified()).ok().hash(&mut hasher);
+
+    let mut files = vec![source.to_owned()];
+    for entry in fs::read_dir(source.parent().context("the source has no folder")?)? {
+        let path = entry?.path();
+        if path.extension().is_some_and(|extension| extension == "h" || extension == "cuh") {
+            files.push(path);
+        }
+    }
+    files.sort();
+    for file in files {
+        fs::read(file)?.hash(&mut hasher);
+    }
+    Ok(hasher.finish())
+}

@@ -1,0 +1,120 @@
+//! Builds `target/dist/`, the folder that users get.
+
+use std::fs::{self, File};
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use anyhow::{Context, Result};
+
+use crate::process::{cargo, run};
+use crate::{lock, target_dir};
+
+/// A distribution: `target/dist/`, or a copy of it.
+#[derive(Clone, Debug)]
+pub struct Dist {
+    root: PathBuf,
+}
+
+/// `target/dist/`, brought up to date once in this process.
+pub fn dist() -> &'static Dist {
+    static BUILT: LazyLock<Result<Dist>> = LazyLock::new(Dist::build);
+    BUILT.as_ref().unwrap_or_else(|error| panic!("{error:#}"))
+}
+
+/// The up-to-date software GPU, for which neither the translator nor the driver has to build.
+pub fn soft_gpu_library() -> &'static Path {
+    static BUILT: LazyLock<Result<PathBuf>> = LazyLock::new(|| {
+        let dist = Dist::in_target();
+        dist.build_soft_gpu().map(|()| dist.soft_gpu())
+    });
+    BUILT.as_ref().unwrap_or_else(|error| panic!("{error:#}"))
+}
+
+impl Dist {
+    /// Brings `target/dist/` up to date.
+    pub fn build() -> Result<Self> {
+        let dist = Self::in_target();
+        dist.build_soft_gpu()?;
+        let release = build_packages(&["cuprous", "runtime_shim"])?;
+        dist.stage(&release.join("cuprous"), &dist.cuprous())?;
+        dist.stage(&release.join("libcuda.so"), &dist.libcuda())?;
+
+        let _staging = lock(&dist.root)?;
+        let link = dist.lib_dir().join("libcuda.so");
+        if !link.is_symlink() {
+            symlink("libcuda.so.1", &link)
+                .with_context(|| format!("cannot create {}", link.display()))?;
+        }
+        Ok(dist)
+    }
+
+    /// Copies the distribution to `root`, which must not exist yet.
+    pub fn copy_to(&self, root: &Path) -> Self {
+        let _staging = lock(&self.root).expect("the distribution exists");
+        // A file that this process had open for writing could not be run while another thread
+        // is between fork and exec, so another process writes it.
+        run(Command::new("cp").arg("-a").arg(&self.root).arg(root)).expect("the copy succeeds");
+        Self { root: root.to_owned() }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn cuprous(&self) -> PathBuf {
+        self.root.join("bin/cuprous")
+    }
+
+    pub fn lib_dir(&self) -> PathBuf {
+        self.root.join("lib")
+    }
+
+    pub fn libcuda(&self) -> PathBuf {
+        self.lib_dir().join("libcuda.so.1")
+    }
+
+    pub fn soft_gpu(&self) -> PathBuf {
+        self.lib_dir().join(SOFT_GPU)
+    }
+
+    fn in_target() -> Self {
+        Self { root: target_dir().join("dist") }
+    }
+
+    fn build_soft_gpu(&self) -> Result<()> {
+        self.stage(&build_packages(&["soft_gpu"])?.join(SOFT_GPU), &self.soft_gpu())
+    }
+
+    /// Puts a stripped copy of `built` in place by renaming, since a program may be running from
+    /// the old one. The copy takes the original's time, by which it is known to be fresh.
+    fn stage(&self, built: &Path, staged: &Path) -> Result<()> {
+        let _staging = lock(&self.root)?;
+        let modified = |path: &Path| fs::metadata(path)?.modified();
+        let built_at = modified(built).with_context(|| format!("no {}", built.display()))?;
+        if modified(staged).is_ok_and(|staged_at| staged_at == built_at) {
+            return Ok(());
+        }
+        let partial = self.root.join(".partial");
+        run(Command::new("strip").arg("-o").arg(&partial).arg(built))?;
+        File::open(&partial)
+            .and_then(|file| file.set_modified(built_at))
+            .and_then(|()| fs::create_dir_all(staged.parent().unwrap_or(&self.root)))
+            .and_then(|()| fs::rename(&partial, staged))
+            .with_context(|| format!("cannot write {}", staged.display()))
+    }
+}
+
+const SOFT_GPU: &str = "libcuprous_soft_gpu.so";
+
+/// Builds optimised, and returns the folder of the results.
+fn build_packages(packages: &[&str]) -> Result<PathBuf> {
+    let mut command = cargo();
+    command.args(["build", "--release", "--target-dir"]).arg(target_dir());
+    for package in packages {
+        command.args(["--package", package]);
+    }
+    run(&mut command)?;
+    Ok(target_dir().join("release"))
+}

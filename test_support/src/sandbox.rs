@@ -1,0 +1,80 @@
+//! Runs programs on the software GPU, apart from the user's settings and from other tests.
+
+use std::env;
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use crate::{Outcome, dist};
+
+/// A temporary folder with a kernel cache of its own, which starts empty.
+#[derive(Debug)]
+pub struct Sandbox {
+    dir: TempDir,
+}
+
+impl Default for Sandbox {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Sandbox {
+    pub fn new() -> Self {
+        Self { dir: TempDir::with_prefix("cuprous-").expect("a temporary folder can be made") }
+    }
+
+    /// Where `name` would lie in the sandbox.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.dir.path().join(name)
+    }
+
+    /// Writes a file in the sandbox, and returns its path.
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(name);
+        fs::write(&path, contents).expect("the sandbox is writable");
+        path
+    }
+
+    pub fn cache_dir(&self) -> PathBuf {
+        self.path("cache")
+    }
+
+    /// A command with this sandbox's cache and the software GPU selected, and no library preloaded.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        for (name, _) in env::vars_os() {
+            if name.as_encoded_bytes().starts_with(b"CUPROUS_") {
+                command.env_remove(name);
+            }
+        }
+        // Cargo points the library path at its own folders, which hold unstaged libraries.
+        command.env_remove("LD_LIBRARY_PATH").env_remove("LD_PRELOAD");
+        command.env("CUPROUS_CACHE_DIR", self.cache_dir()).env("CUPROUS_DEVICE", "soft");
+        command
+    }
+
+    /// Like [`Self::command`], with the distribution's `libcuda.so.1` preloaded.
+    pub fn preloaded(&self, program: impl AsRef<OsStr>) -> Command {
+        // The loader splits `LD_PRELOAD` at spaces, which a checkout's path may hold.
+        let mut command = self.command(program);
+        command.env("LD_PRELOAD", self.link_to_dist().join("lib/libcuda.so.1"));
+        command
+    }
+
+    /// Runs a CUDA program under `LD_PRELOAD`.
+    pub fn run(&self, program: &Path) -> Outcome {
+        Outcome::of(&mut self.preloaded(program))
+    }
+
+    fn link_to_dist(&self) -> PathBuf {
+        let link = self.path("dist");
+        if !link.is_symlink() {
+            std::os::unix::fs::symlink(dist().root(), &link).expect("the sandbox is writable");
+        }
+        link
+    }
+}
