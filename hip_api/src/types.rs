@@ -4,6 +4,7 @@
 //! does not know.
 
 use std::ffi::{CStr, c_int, c_uint, c_void};
+use std::fmt;
 
 /// Declares a C enumeration. Each constant is followed by its name in HIP's header.
 macro_rules! c_enum {
@@ -62,6 +63,15 @@ c_enum! {
         COOPERATIVE_LAUNCH_TOO_LARGE = 720 c"hipErrorCooperativeLaunchTooLarge",
         NOT_SUPPORTED = 801 c"hipErrorNotSupported",
         UNKNOWN = 999 c"hipErrorUnknown",
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.c_name() {
+            Some(name) => f.write_str(&name.to_string_lossy()),
+            None => write!(f, "HIP error {}", self.0),
+        }
     }
 }
 
