@@ -1,0 +1,28 @@
+//! Messages between driver and worker: a length, then that many bytes of MessagePack.
+//!
+//! Fields carry their names, so a worker of another version is understood or refused, never
+//! misread.
+
+use std::io::{self, Read, Write};
+
+use kernel_abi::{CompileError, CompiledKernel};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+/// What a worker sends for each `CompileRequest`.
+pub(crate) type Answer = Result<CompiledKernel, CompileError>;
+
+pub(crate) fn send(mut channel: impl Write, message: &impl Serialize) -> io::Result<()> {
+    let body = rmp_serde::to_vec_named(message).map_err(io::Error::other)?;
+    channel.write_all(&(body.len() as u64).to_le_bytes())?;
+    channel.write_all(&body)
+}
+
+pub(crate) fn receive<T: DeserializeOwned>(mut channel: impl Read) -> io::Result<T> {
+    let mut length = [0; 8];
+    channel.read_exact(&mut length)?;
+    // Grown as bytes arrive, so that a wild length allocates nothing.
+    let mut body = Vec::new();
+    channel.take(u64::from_le_bytes(length)).read_to_end(&mut body)?;
+    rmp_serde::from_slice(&body).map_err(|cause| io::Error::new(io::ErrorKind::InvalidData, cause))
+}
