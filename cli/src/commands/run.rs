@@ -1,0 +1,74 @@
+//! `cuprous run`: becomes a CUDA program, with cuprous as its driver.
+
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+use anyhow::{Result, ensure};
+use hip_api::{DeviceChoice, UnknownDevice};
+
+use crate::layout::{self, DRIVER_LIBRARY};
+
+/// Run a CUDA program on cuprous
+#[derive(clap::Args)]
+pub struct Args {
+    /// Where kernels run: auto, hip, soft or soft:TARGET [default: $CUPROUS_DEVICE, or auto]
+    #[arg(long, value_parser = known_device)]
+    device: Option<String>,
+    /// The program and its arguments
+    #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
+    command: Vec<OsString>,
+}
+
+/// What makes known clients hand over PTX, and use this driver. The user's own values win.
+const CLIENT_SETTINGS: [(&str, &str); 4] = [
+    ("CUPY_COMPILE_WITH_PTX", "1"),
+    // CuPy's ready-made CUB kernels have PTX only for the newest GPUs.
+    ("CUPY_ACCELERATORS", ""),
+    // A cubin with line information carries its PTX.
+    ("PYCUDA_DEFAULT_NVCC_FLAGS", "-lineinfo"),
+    ("JULIA_CUDA_USE_COMPAT", "false"),
+];
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let (driver, lib_dir) = (layout::library(DRIVER_LIBRARY)?, layout::lib_dir()?);
+    ensure!(
+        !holds_any(&lib_dir, b":;"),
+        "the loader cannot search {}: move cuprous to a path without `:` or `;`",
+        lib_dir.display()
+    );
+    // The loader splits `LD_PRELOAD` at spaces too, but finds a bare name on the library path.
+    let preload = if holds_any(&driver, b" ") { DRIVER_LIBRARY.into() } else { driver };
+
+    let mut program = Command::new(&args.command[0]);
+    program.args(&args.command[1..]);
+    // Sanitizers and tracers that the user preloads must stay first.
+    program.env("LD_PRELOAD", list([env::var_os("LD_PRELOAD"), Some(preload.into())]));
+    // Some clients open `libcuda.so`, or look for a file to link against.
+    let library_path = list([Some(lib_dir.clone().into()), env::var_os("LD_LIBRARY_PATH")]);
+    program.env("LD_LIBRARY_PATH", library_path).env("TRITON_LIBCUDA_PATH", lib_dir);
+    program.envs(CLIENT_SETTINGS.into_iter().filter(|(name, _)| env::var_os(name).is_none()));
+    program.envs(args.device.map(|device| (DeviceChoice::VARIABLE, device)));
+
+    let error = program.exec();
+    eprintln!("error: cannot run {}: {error}", args.command[0].display());
+    // As a shell would answer.
+    Ok(ExitCode::from(if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 }))
+}
+
+fn known_device(text: &str) -> Result<String, UnknownDevice> {
+    text.parse::<DeviceChoice>().map(|_| text.to_owned())
+}
+
+fn holds_any(path: &Path, separators: &[u8]) -> bool {
+    path.as_os_str().as_encoded_bytes().iter().any(|byte| separators.contains(byte))
+}
+
+/// Leaves out empty items, which the loader would take for the current folder.
+fn list(items: [Option<OsString>; 2]) -> OsString {
+    let items: Vec<_> = items.into_iter().flatten().filter(|item| !item.is_empty()).collect();
+    items.join(OsStr::new(":"))
+}

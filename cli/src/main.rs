@@ -1,0 +1,23 @@
+//! The `cuprous` command.
+
+mod commands;
+mod layout;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Runs unmodified CUDA programs on AMD GPUs.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+fn main() -> ExitCode {
+    Cli::parse().command.run().unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
