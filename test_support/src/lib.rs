@@ -2,10 +2,9 @@
 //! running programs on it.
 //!
 //! ```no_run
-//! use test_support::{Cuda, Sandbox, build, workspace_dir};
+//! use test_support::{Cuda, Sandbox, build, program_source};
 //!
-//! let source = workspace_dir().join("system_tests/programs/saxpy.cu");
-//! let program = build::nvcc(Cuda::V13, &source, &[]);
+//! let program = build::nvcc(Cuda::V13, &program_source("saxpy.cu"), &[]);
 //! Sandbox::new().run(&program).assert_passed();
 //! ```
 //!
@@ -21,7 +20,7 @@ mod sandbox;
 pub mod tools;
 
 pub use dist::{Dist, dist, soft_gpu_library};
-pub use paths::{lock, target_dir, workspace_dir};
+pub use paths::{lock, program_source, target_dir, workspace_dir};
 pub use process::Outcome;
 pub use sandbox::Sandbox;
 pub use tools::Cuda;

@@ -10,6 +10,11 @@ pub fn workspace_dir() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("this crate lies in the workspace")
 }
 
+/// One of the self-checking programs, by its file name.
+pub fn program_source(file: &str) -> PathBuf {
+    workspace_dir().join("system_tests/programs").join(file)
+}
+
 pub fn target_dir() -> PathBuf {
     configured_dir("CARGO_TARGET_DIR", "target")
 }

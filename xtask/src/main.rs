@@ -1,0 +1,50 @@
+//! The project's chores. Each first installs what it needs and does not find.
+
+#![forbid(unsafe_code)]
+
+mod bench;
+mod demo;
+mod dist;
+mod setup;
+mod test;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask", about)]
+enum Chore {
+    /// Build cuprous, and run a CUDA program on it
+    Demo,
+    /// Check formatting and lints, and run the tests
+    Test {
+        /// Instead, run the tests that need large downloads
+        #[arg(long)]
+        clients: bool,
+    },
+    /// Build target/dist, which can be moved anywhere
+    Dist,
+    /// Compare executed instructions with native HIP, and compile time with ptxas
+    Bench,
+    /// Install all that the other chores need, and build nothing
+    Setup,
+}
+
+fn main() -> ExitCode {
+    let result = match Chore::parse() {
+        Chore::Demo => demo::run(),
+        Chore::Test { clients: false } => test::run(),
+        Chore::Test { clients: true } => test::run_clients(),
+        Chore::Dist => dist::run(),
+        Chore::Bench => bench::run(),
+        Chore::Setup => test::needs().and(test::client_needs()).install(),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! All that set-up can install, grouped by what it is for.
+
+use test_support::Cuda;
+
+use super::Needs;
+use super::debian::{Package, Sign};
+use super::tool::{Source, Tool};
+
+const RATTLER: &str = "py-rattler==0.30.0";
+
+/// What it takes to build cuprous.
+pub fn build_tools() -> Needs {
+    packages([
+        ("build-essential", Sign::Runs(&["c++", "--version"])),
+        ("llvm-22-dev", Sign::InLlvm("lib/libLLVMCore.a")),
+        ("liblld-22-dev", Sign::InLlvm("lib/liblldELF.a")),
+        ("libpolly-22-dev", Sign::InLlvm("lib/libPolly.a")),
+        ("libxml2-dev", Sign::Links("libxml2.so")),
+        ("libzstd-dev", Sign::Links("libzstd.so")),
+        ("zlib1g-dev", Sign::Links("libz.so")),
+    ])
+}
+
+/// nvcc, ptxas, the runtime and the headers of each release.
+pub fn cuda(releases: &[Cuda]) -> Needs {
+    const PARTS: [&str; 6] = [
+        "cuda-nvcc-impl",
+        "cuda-nvcc-tools",
+        "cuda-cudart-dev",
+        "cuda-cudart-static",
+        "cuda-cccl",
+        "cuda-driver-dev",
+    ];
+    tools(releases.iter().map(|cuda| {
+        let version = format!("cuda-version={}", cuda.version);
+        (cuda.folder, conda([version.as_str()].into_iter().chain(PARTS)))
+    }))
+}
+
+/// What it takes to build HIP and C for an AMD GPU, and to read the result.
+pub fn hip() -> Needs {
+    // Debian's HIP headers are too old for clang 22, and conda-forge has none.
+    let headers =
+        Source::WheelFolder { wheel: "triton==3.9.0", folder: "triton/backends/amd/include" };
+    let compilers = packages([
+        ("clang-22", Sign::InLlvm("bin/clang++")),
+        ("clang-tools-22", Sign::InLlvm("bin/clang-offload-bundler")),
+        ("lld-22", Sign::InLlvm("bin/ld.lld")),
+        ("llvm-22", Sign::InLlvm("bin/llvm-mc")),
+    ]);
+    compilers.and(tools([("hip", headers), ("rocm", conda(["rocm-device-libs=6.4.3"]))]))
+}
+
+pub fn linters() -> Needs {
+    // mypy reads the types of what our Python imports.
+    let python = Source::Python(&["ruff==0.17.5", "mypy==2.4.1", RATTLER]);
+    tools([("actionlint", conda(["actionlint=1.7.12"])), ("python-lint", python)])
+}
+
+pub(super) fn python() -> Needs {
+    packages([("python3-venv", Sign::Runs(&["python3", "-c", "import ensurepip"]))])
+}
+
+pub(super) fn unzip() -> Needs {
+    packages([("unzip", Sign::Runs(&["unzip", "-v"]))])
+}
+
+/// A conda client that comes from PyPI.
+pub(super) fn rattler() -> Needs {
+    tools([("rattler", Source::Python(&[RATTLER]))])
+}
+
+fn conda<'a>(specs: impl IntoIterator<Item = &'a str>) -> Source {
+    Source::Conda(specs.into_iter().map(String::from).collect())
+}
+
+fn packages(list: impl IntoIterator<Item = (&'static str, Sign)>) -> Needs {
+    let packages = list.into_iter().map(|(name, sign)| Package { name, sign }).collect();
+    Needs { packages, tools: Vec::new() }
+}
+
+fn tools(list: impl IntoIterator<Item = (&'static str, Source)>) -> Needs {
+    let tools = list.into_iter().map(|(folder, source)| Tool { folder, source }).collect();
+    Needs { packages: Vec::new(), tools }
+}

@@ -1,0 +1,74 @@
+//! System packages: installed with apt, but recognised however they got there.
+
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use test_support::process::{run, succeeds};
+use test_support::tools;
+
+#[derive(PartialEq)]
+pub(super) struct Package {
+    pub(super) name: &'static str,
+    pub(super) sign: Sign,
+}
+
+/// How to tell that a package, or another system's equivalent, is there.
+#[derive(PartialEq)]
+pub(super) enum Sign {
+    /// This command line succeeds.
+    Runs(&'static [&'static str]),
+    /// LLVM's installation holds this file.
+    InLlvm(&'static str),
+    /// The C compiler finds this library.
+    Links(&'static str),
+}
+
+impl Package {
+    pub(super) fn is_installed(&self) -> bool {
+        match self.sign {
+            Sign::Runs(line) => succeeds(Command::new(line[0]).args(&line[1..])),
+            Sign::InLlvm(file) => tools::llvm_prefix().join(file).exists(),
+            Sign::Links(library) => {
+                // The answer is a full path if it is found, and the bare name if not.
+                let answer = Command::new("cc").arg(format!("-print-file-name={library}")).output();
+                answer.is_ok_and(|answer| answer.stdout.starts_with(b"/"))
+            }
+        }
+    }
+}
+
+pub(super) fn names(packages: &[Package]) -> Vec<&'static str> {
+    packages.iter().map(|package| package.name).collect()
+}
+
+pub(super) fn install(packages: &[Package]) -> Result<()> {
+    install_with_apt(packages).with_context(|| {
+        format!(
+            "cannot install Debian 12's {}. Install them or their equivalents yourself and try \
+             again; LLVM 22 is looked for in {}, which LLVM_SYS_221_PREFIX changes",
+            names(packages).join(", "),
+            tools::llvm_prefix().display()
+        )
+    })
+}
+
+fn install_with_apt(packages: &[Package]) -> Result<()> {
+    ensure!(succeeds(Command::new("apt-get").arg("--version")), "this system has no apt");
+    // After an interrupted install, apt refuses to work until this has run.
+    run(as_root("dpkg").args(["--configure", "--pending"]))?;
+    // It also fails over sources that we do not need, so the install has the last word.
+    if let Err(error) = run(as_root("apt-get").args(["update", "-q"])) {
+        eprintln!("warning: {error}");
+    }
+    let install = ["install", "-q", "--yes", "--no-install-recommends"];
+    run(as_root("apt-get").args(install).args(names(packages)))?;
+    ensure!(packages.iter().all(Package::is_installed), "apt has finished, yet files are missing");
+    Ok(())
+}
+
+fn as_root(program: &str) -> Command {
+    let is_root = rustix::process::geteuid().is_root();
+    let mut command = Command::new(if is_root { "env" } else { "sudo" });
+    command.args((!is_root).then_some("env")).args(["DEBIAN_FRONTEND=noninteractive", program]);
+    command
+}

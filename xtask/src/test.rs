@@ -1,0 +1,65 @@
+//! `cargo xtask test`: the quickest checks come first.
+
+use std::fs;
+use std::io;
+use std::process::Command;
+
+use anyhow::Result;
+use test_support::process::{self, cargo};
+use test_support::{Cuda, Dist, tools, workspace_dir};
+
+use crate::setup::{Needs, catalog};
+
+pub fn needs() -> Needs {
+    catalog::build_tools()
+        .and(catalog::cuda(&Cuda::ALL))
+        .and(catalog::hip())
+        .and(catalog::linters())
+}
+
+pub fn client_needs() -> Needs {
+    catalog::build_tools().and(catalog::cuda(&Cuda::FURTHER))
+}
+
+pub fn run() -> Result<()> {
+    needs().install()?;
+    step("Rust formatting", cargo().args(["fmt", "--all", "--check"]))?;
+    lint_python()?;
+    lint_workflows()?;
+    let everything = ["--workspace", "--all-targets", "--all-features", "--locked"];
+    step("Rust lints", cargo().arg("clippy").args(everything).args(["--", "-D", "warnings"]))?;
+    Dist::build()?;
+    step("tests", cargo().args(["test", "--workspace", "--no-fail-fast"]))
+}
+
+pub fn run_clients() -> Result<()> {
+    client_needs().install()?;
+    Dist::build()?;
+    let suite = ["--package", "system_tests", "--features", "clients", "--test", "clients"];
+    step("client tests", cargo().arg("test").args(suite))
+}
+
+fn lint_python() -> Result<()> {
+    step("Python formatting", linter("python-lint/bin/ruff").args(["format", "--check"]))?;
+    step("Python lints", linter("python-lint/bin/ruff").arg("check"))?;
+    let not_tests = ["--exclude", "^target/", "--exclude", "tests/", "."];
+    step("Python types", linter("python-lint/bin/mypy").arg("--strict").args(not_tests))
+}
+
+fn lint_workflows() -> Result<()> {
+    // Named one by one, since actionlint finds them itself only in a Git checkout.
+    let workflows = fs::read_dir(workspace_dir().join(".github/workflows"))?;
+    let workflows: Vec<_> = workflows.map(|file| Ok(file?.path())).collect::<io::Result<_>>()?;
+    step("workflow lints", linter("actionlint/bin/actionlint").args(workflows))
+}
+
+fn linter(path: &str) -> Command {
+    let mut command = Command::new(tools::installed(path));
+    command.current_dir(workspace_dir());
+    command
+}
+
+fn step(title: &str, command: &mut Command) -> Result<()> {
+    eprintln!("==> {title}");
+    process::run(command)
+}
