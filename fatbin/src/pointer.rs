@@ -1,0 +1,40 @@
+//! Finds the extent of an image that CUDA's load functions receive as a pointer with no length.
+
+use std::ffi::{CStr, c_void};
+use std::slice;
+
+use crate::{Error, Format, container, cubin};
+
+#[repr(C)]
+struct Wrapper {
+    magic: u32,
+    version: u32,
+    fat_binary: *const c_void,
+}
+
+/// The bytes of the image at `start`, or of the fat binary that a wrapper there points to.
+///
+/// # Safety
+/// `start` points to a C string, or to a wrapper, fat binary or cubin that is as long as its
+/// header says. The memory stays unchanged for `'a`.
+pub unsafe fn image_at<'a>(start: *const c_void) -> Result<&'a [u8], Error> {
+    // SAFETY: each length is within the header of the format found, or is stated by that header.
+    let bytes = |length| unsafe { slice::from_raw_parts(start.cast::<u8>(), length) };
+    // No signature holds a NUL, so this stops in time for a short string.
+    let signature = (1..4).find(|&length| bytes(length).ends_with(&[0])).unwrap_or(4);
+    match Format::of(bytes(signature)) {
+        Format::FatBinary => Ok(bytes(container::length(bytes(size_of::<container::Header>()))?)),
+        Format::Cubin => Ok(bytes(cubin::length(bytes(size_of::<cubin::Header>()))?)),
+        // SAFETY: what has no signature is a C string.
+        Format::Text => Ok(unsafe { CStr::from_ptr(start.cast()) }.to_bytes()),
+        // SAFETY: the signature is a wrapper's.
+        Format::Wrapper => match unsafe { start.cast::<Wrapper>().read_unaligned() } {
+            Wrapper { version: 1, fat_binary, .. } if !fat_binary.is_null() => {
+                // SAFETY: a wrapper points to a whole fat binary.
+                unsafe { image_at(fat_binary) }
+            }
+            Wrapper { version: 2, .. } => Err(Error::SeparateCompilation),
+            _ => Err(Error::DamagedContainer("its wrapper is not valid".to_owned())),
+        },
+    }
+}
