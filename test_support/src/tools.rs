@@ -56,10 +56,10 @@ impl Cuda {
     pub const V13: Self = Self { folder: "cuda13", version: "13.2" };
     /// The releases that the main suite runs on.
     pub const ALL: [Self; 2] = [Self::V12, Self::V13];
-    /// An older and a newer release, which only the client tests run on.
+    /// Older releases, which only the client tests run on.
     pub const FURTHER: [Self; 2] = [
         Self { folder: "cuda12.4", version: "12.4" },
-        Self { folder: "cuda13.3", version: "13.3" },
+        Self { folder: "cuda13.0", version: "13.0" },
     ];
 
     pub fn nvcc(self) -> PathBuf {

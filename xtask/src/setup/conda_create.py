@@ -4,6 +4,7 @@ Usage: conda_create.py PREFIX SPEC...
 """
 
 import asyncio
+import os
 import sys
 
 from rattler import VirtualPackage, install, solve
@@ -16,3 +17,5 @@ async def create(prefix: str, specs: list[str]) -> None:
 
 if __name__ == "__main__":
     asyncio.run(create(sys.argv[1], sys.argv[2:]))
+    # Rattler's threads are still winding down, and can crash an interpreter that is shutting down.
+    os._exit(0)

@@ -10,7 +10,7 @@ use std::{fmt, fs};
 
 use anyhow::{Context, Result};
 use test_support::process::{run, succeeds};
-use test_support::tools;
+use test_support::{tools, workspace_dir};
 
 use super::{Needs, catalog};
 
@@ -98,7 +98,7 @@ fn conda_create() -> Command {
         command.args(["create", "-q", "-y", "--override-channels", "-c", "conda-forge", "-p"]);
     } else {
         command = Command::new(tools::installed("rattler/bin/python"));
-        command.args(["-c", include_str!("conda_create.py")]);
+        command.arg(workspace_dir().join("xtask/src/setup/conda_create.py"));
     }
     command
 }
