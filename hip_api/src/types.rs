@@ -39,8 +39,10 @@ c_enum! {
         DEINITIALIZED = 4 c"hipErrorDeinitialized",
         INVALID_CONFIGURATION = 9 c"hipErrorInvalidConfiguration",
         INVALID_PITCH_VALUE = 12 c"hipErrorInvalidPitchValue",
+        INVALID_SYMBOL = 13 c"hipErrorInvalidSymbol",
         INVALID_DEVICE_POINTER = 17 c"hipErrorInvalidDevicePointer",
         INVALID_MEMCPY_DIRECTION = 21 c"hipErrorInvalidMemcpyDirection",
+        MISSING_CONFIGURATION = 52 c"hipErrorMissingConfiguration",
         INVALID_DEVICE_FUNCTION = 98 c"hipErrorInvalidDeviceFunction",
         NO_DEVICE = 100 c"hipErrorNoDevice",
         INVALID_DEVICE = 101 c"hipErrorInvalidDevice",
@@ -193,7 +195,7 @@ pub const fn runtime_version(major: c_int, minor: c_int) -> c_int {
     major * 10_000_000 + minor * 100_000
 }
 
-/// `hipDeviceProp_tR0600`, with only the fields that cuprous reads.
+/// `hipDeviceProp_tR0600`, with only the fields that cuprous reads or sets.
 #[derive(Clone, Debug)]
 #[repr(C)]
 pub struct DeviceProperties {
@@ -202,24 +204,41 @@ pub struct DeviceProperties {
     pub uuid: [u8; 16],
     before_total_memory: [u8; 16],
     pub total_memory: usize,
-    before_warp_size: [u8; 12],
+    pub shared_memory_per_block: usize,
+    pub registers_per_block: c_int,
     pub warp_size: c_int,
-    before_architecture: [u8; 848],
+    pub max_pitch: usize,
+    pub max_threads_per_block: c_int,
+    pub max_block: [c_int; 3],
+    pub max_grid: [c_int; 3],
+    /// In kilohertz.
+    pub clock_rate: c_int,
+    before_major: [u8; 8],
+    /// The gfx version, not a compute capability.
+    pub major: c_int,
+    pub minor: c_int,
+    before_multiprocessor_count: [u8; 20],
+    pub multiprocessor_count: c_int,
+    before_can_map_host_memory: [u8; 8],
+    pub can_map_host_memory: c_int,
+    before_pci: [u8; 180],
+    pub pci_bus_id: c_int,
+    before_unified_addressing: [u8; 16],
+    pub unified_addressing: c_int,
+    pub memory_clock_rate: c_int,
+    pub memory_bus_width: c_int,
+    pub l2_cache_size: c_int,
+    before_max_threads_per_multiprocessor: [u8; 4],
+    pub max_threads_per_multiprocessor: c_int,
+    before_managed_memory: [u8; 24],
+    pub managed_memory: c_int,
+    before_architecture: [u8; 504],
     /// `gcnArchName`, a C string such as `gfx90a:sramecc+:xnack-`.
     pub architecture: [u8; 256],
     rest: [u8; 56],
 }
 
 impl DeviceProperties {
-    pub const ZEROED: Self = Self {
-        name: [0; _],
-        uuid: [0; _],
-        before_total_memory: [0; _],
-        total_memory: 0,
-        before_warp_size: [0; _],
-        warp_size: 0,
-        before_architecture: [0; _],
-        architecture: [0; _],
-        rest: [0; _],
-    };
+    // SAFETY: every field is made of integers.
+    pub const ZEROED: Self = unsafe { std::mem::zeroed() };
 }

@@ -1,0 +1,103 @@
+//! Start-up, errors, and the device's properties and limits.
+
+use std::ffi::{c_char, c_int, c_uint};
+
+use hip_api::{DeviceAttribute, DeviceProperties, Limit, Status};
+
+use super::{LAST_ERROR, Out, answer, call};
+use crate::device::Device;
+use crate::error::{Result, require};
+use crate::properties::{self, HIP_VERSION};
+
+fn check_ordinal(ordinal: c_int) -> Result {
+    require(ordinal == 0, Status::INVALID_DEVICE)
+}
+
+fn properties_of(device: &Device, ordinal: c_int) -> Result<DeviceProperties> {
+    check_ordinal(ordinal)?;
+    Ok(properties::properties(device.memory.capacity()))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hipInit(flags: c_uint) -> Status {
+    call(|_| require(flags == 0, Status::INVALID_VALUE))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hipRuntimeGetVersion(version: Out<'_, c_int>) -> Status {
+    answer(version, |_| Ok(HIP_VERSION))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hipGetErrorName(status: Status) -> *const c_char {
+    status.c_name().unwrap_or(c"hipErrorUnknown").as_ptr()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hipGetErrorString(status: Status) -> *const c_char {
+    hipGetErrorName(status)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hipPeekAtLastError() -> Status {
+    call(|_| require(LAST_ERROR.get() == Status::SUCCESS, LAST_ERROR.get()))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hipGetLastError() -> Status {
+    let status = hipPeekAtLastError();
+    LAST_ERROR.set(Status::SUCCESS);
+    status
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hipGetDeviceCount(count: Out<'_, c_int>) -> Status {
+    answer(count, |_| Ok(1))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hipSetDevice(ordinal: c_int) -> Status {
+    call(|_| check_ordinal(ordinal))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hipGetDevice(ordinal: Out<'_, c_int>) -> Status {
+    answer(ordinal, |_| Ok(0))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hipGetDevicePropertiesR0600(
+    properties: Out<'_, DeviceProperties>,
+    ordinal: c_int,
+) -> Status {
+    answer(properties, |device| properties_of(device, ordinal))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hipDeviceGetAttribute(
+    value: Out<'_, c_int>,
+    attribute: DeviceAttribute,
+    ordinal: c_int,
+) -> Status {
+    answer(value, |device| properties::attribute(&properties_of(device, ordinal)?, attribute))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hipDeviceTotalMem(bytes: Out<'_, usize>, ordinal: c_int) -> Status {
+    answer(bytes, |device| Ok(properties_of(device, ordinal)?.total_memory))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hipDeviceSynchronize() -> Status {
+    call(|device| device.queues.wait_for_all())
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hipDeviceGetLimit(value: Out<'_, usize>, limit: Limit) -> Status {
+    answer(value, |device| device.limit(limit))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hipDeviceSetLimit(limit: Limit, value: usize) -> Status {
+    call(|device| device.set_limit(limit, value))
+}

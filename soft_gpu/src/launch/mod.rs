@@ -1,0 +1,115 @@
+//! A kernel launch: checked and given its arguments at once, and run when its stream gets there.
+
+mod arguments;
+mod shape;
+mod statistics;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use hip_api::{Function, Status, Stream};
+
+pub(crate) use arguments::Arguments;
+use arguments::Segment;
+pub(crate) use shape::{BadLaunch, Shape};
+pub(crate) use statistics::Statistics;
+
+use crate::device::Device;
+use crate::error::{Result, report};
+use crate::loader::Kernel;
+use crate::machine::{self, AddressMap, Dispatch, Fault, FaultKind};
+use crate::memory::Table;
+
+struct Launch {
+    kernel: Arc<Kernel>,
+    dispatch: Dispatch,
+    segments: [Segment; 2],
+}
+
+impl Device {
+    /// # Safety
+    /// `arguments` is as `hipModuleLaunchKernel` requires for this function.
+    pub(crate) unsafe fn launch(
+        &'static self,
+        function: Function,
+        shape: Shape,
+        arguments: Arguments,
+        stream: Stream,
+    ) -> Result {
+        let kernel = self.modules.lock().kernel(function)?;
+        let metadata = &kernel.metadata;
+        let kernarg = shape
+            .check(metadata)
+            // SAFETY: the contract above.
+            .and_then(|()| unsafe { Segment::kernarg(metadata, &shape, arguments) })
+            .map_err(|cause| {
+                report(format_args!("cannot launch kernel `{}`: {cause}", metadata.name));
+                cause.status()
+            })?;
+
+        // HIP gives a dynamic stack the larger of the two sizes, not their sum.
+        let stack_bytes = if kernel.descriptor.uses_dynamic_stack { self.stack_bytes() } else { 0 };
+        let mut packet = Segment::packet();
+        let dispatch = Dispatch {
+            descriptor: kernel.descriptor,
+            descriptor_address: kernel.descriptor_address,
+            grid: shape.grid,
+            block: shape.block,
+            kernarg_address: kernarg.region().start,
+            packet_address: packet.region().start,
+            lds_bytes: metadata.static_lds_bytes + shape.dynamic_lds_bytes,
+            scratch_bytes: metadata.scratch_bytes.max(stack_bytes),
+            seed: self.next_seed(),
+        };
+        packet.describe(&dispatch);
+
+        let launch = Launch { kernel, dispatch, segments: [kernarg, packet] };
+        self.queues.submit(stream, move || launch.run(self)).map(drop)
+    }
+}
+
+impl Launch {
+    fn run(self, device: &Device) -> Result {
+        let table = device.memory.table();
+        let regions = table.regions().chain(self.segments.iter().map(Segment::region)).collect();
+        // SAFETY: `table` and `self` keep these regions alive until the map is dropped.
+        let map = unsafe { AddressMap::new(regions) };
+
+        let name = &self.kernel.metadata.name;
+        let started = Instant::now();
+        let counts = machine::run(&self.kernel.program, &self.dispatch, &map).map_err(|fault| {
+            report(explain(name, &fault, &table));
+            status_of(&fault.kind)
+        })?;
+        if let Some(statistics) = &device.statistics {
+            statistics.record(name, &counts, started.elapsed());
+        }
+        Ok(())
+    }
+}
+
+fn explain(kernel: &str, Fault { kind, location }: &Fault, table: &Table) -> String {
+    let message = format!("kernel `{kernel}` faulted: {kind}\n  in {location}");
+    let place = match *kind {
+        FaultKind::OutOfBounds { address, .. }
+        | FaultKind::ReadOnly { address, .. }
+        | FaultKind::Misaligned { address, .. } => table.describe(address as usize),
+        _ => None,
+    };
+    match place {
+        Some(place) => format!("{message}\n  the address is {place}"),
+        None => message,
+    }
+}
+
+fn status_of(fault: &FaultKind) -> Status {
+    match fault {
+        FaultKind::OutOfBounds { .. }
+        | FaultKind::ReadOnly { .. }
+        | FaultKind::Misaligned { .. }
+        | FaultKind::LdsOutOfBounds { .. }
+        | FaultKind::ScratchOutOfBounds { .. } => Status::ILLEGAL_ADDRESS,
+        FaultKind::Hang => Status::LAUNCH_TIME_OUT,
+        _ => Status::LAUNCH_FAILURE,
+    }
+}

@@ -1,0 +1,50 @@
+//! `CUPROUS_STATS`: a file that gains one JSON line for each launch that completes.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use crate::error::report;
+use crate::machine::{Class, Counts};
+
+pub(crate) struct Statistics {
+    path: PathBuf,
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    kernel: &'a str,
+    wave_instructions: u64,
+    classes: BTreeMap<&'static str, u64>,
+    seconds: f64,
+}
+
+impl Statistics {
+    pub(crate) fn from_environment() -> Option<Self> {
+        let path = std::env::var_os("CUPROUS_STATS").filter(|path| !path.is_empty())?;
+        Some(Self { path: path.into() })
+    }
+
+    /// A file that cannot be written is reported, but does not fail a launch that has run.
+    pub(super) fn record(&self, kernel: &str, counts: &Counts, time: Duration) {
+        let line = Line {
+            kernel,
+            wave_instructions: counts.total(),
+            classes: Class::ALL.into_iter().map(|it| (it.name(), counts.of(it))).collect(),
+            seconds: time.as_secs_f64(),
+        };
+        if let Err(error) = self.append(&line) {
+            report(format_args!("cannot write CUPROUS_STATS to {}: {error}", self.path.display()));
+        }
+    }
+
+    /// One write, so that the lines of several processes do not mix.
+    fn append(&self, line: &Line<'_>) -> io::Result<()> {
+        let text = serde_json::to_string(line)? + "\n";
+        File::options().append(true).create(true).open(&self.path)?.write_all(text.as_bytes())
+    }
+}

@@ -1,0 +1,179 @@
+//! Loads a code object, and refuses one that HIP or ROCm's loader would refuse.
+
+pub(crate) mod container;
+mod image;
+mod metadata;
+mod refusal;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use object::read::elf::{ElfFile64, FileHeader, ProgramHeader};
+use object::{LittleEndian as Le, Object, ObjectSymbol, SymbolKind, SymbolScope, elf};
+
+use image::Image;
+use metadata::Metadata;
+pub(crate) use metadata::{Argument, ArgumentKind, KernelMetadata};
+pub(crate) use refusal::Refusal;
+
+use crate::machine::{KernelDescriptor, Program};
+use crate::memory::Allocation;
+use crate::properties::{ELF_FLAGS, LDS_BYTES, MAX_THREADS_PER_BLOCK, TARGET, WAVE_SIZE};
+
+type Elf<'data> = ElfFile64<'data, Le>;
+
+const ELFOSABI_AMDGPU_HSA: u8 = 64;
+const NT_AMDGPU_METADATA: u32 = 32;
+const ENTRY_ALIGNMENT: u64 = 256;
+/// What HIP's pool of argument memory holds.
+const MAX_KERNARG_BYTES: u32 = 1 << 20;
+
+pub(crate) struct CodeObject {
+    pub(crate) image: Allocation,
+    pub(crate) kernels: Vec<Kernel>,
+    pub(crate) variables: BTreeMap<String, Variable>,
+}
+
+pub(crate) struct Kernel {
+    pub(crate) metadata: KernelMetadata,
+    pub(crate) descriptor: KernelDescriptor,
+    pub(crate) descriptor_address: u64,
+    pub(crate) program: Arc<Program>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Variable {
+    pub(crate) address: usize,
+    pub(crate) size: usize,
+}
+
+impl CodeObject {
+    pub(crate) fn load(file: &[u8]) -> Result<Self, Refusal> {
+        let elf = Elf::parse(file)?;
+        let metadata_version = check_header(&elf)?;
+        let Metadata { version, target, kernels } = read_metadata(&elf)?;
+        if version != metadata_version || target != TARGET {
+            return Err(Refusal::MetadataMismatch { version, target });
+        }
+        let mut objects = exported_objects(&elf)?;
+        let mut image = Image::map(&elf)?;
+        let program = Arc::new(image.decode()?);
+
+        let kernels = kernels
+            .into_iter()
+            .map(|metadata| {
+                let descriptor = objects.remove(metadata.symbol.as_str());
+                Kernel::load(metadata, descriptor, &mut image, &program)
+            })
+            .collect::<Result<_, _>>()?;
+        let variables = objects
+            .into_iter()
+            .map(|(name, Symbol { address, size })| {
+                image.bytes(address, size, name)?;
+                let address = image.device_address(address) as usize;
+                Ok((name.to_owned(), Variable { address, size }))
+            })
+            .collect::<Result<_, Refusal>>()?;
+        Ok(Self { image: image.into_allocation(), kernels, variables })
+    }
+}
+
+impl Kernel {
+    fn load(
+        metadata: KernelMetadata,
+        descriptor: Option<Symbol>,
+        image: &mut Image,
+        program: &Arc<Program>,
+    ) -> Result<Self, Refusal> {
+        let kernel = || metadata.name.clone();
+        let refuse = |problem| Refusal::Kernel { kernel: kernel(), problem };
+        let address = descriptor.ok_or_else(|| refuse("has no exported descriptor"))?.address;
+        let bytes = &*image.bytes(address, KernelDescriptor::SIZE, &metadata.symbol)?;
+        let descriptor = KernelDescriptor::parse(bytes.try_into().expect("the size asked for"))
+            .map_err(|error| Refusal::Descriptor { kernel: kernel(), error })?;
+
+        let entry = address.wrapping_add_signed(descriptor.entry_offset);
+        let fits = |argument: &Argument| argument.range().end <= metadata.kernarg_bytes as usize;
+        let rules = [
+            (address.is_multiple_of(KernelDescriptor::SIZE as u64), "has a misaligned descriptor"),
+            (image.is_code(entry), "has its entry point outside the code"),
+            (entry.is_multiple_of(ENTRY_ALIGNMENT), "has a misaligned entry point"),
+            (metadata.wave_size == WAVE_SIZE, "is not compiled for waves of 32 lanes"),
+            (
+                (1..=MAX_THREADS_PER_BLOCK).contains(&metadata.max_threads),
+                "has an impossible `.max_flat_workgroup_size`",
+            ),
+            (metadata.static_lds_bytes <= LDS_BYTES, "needs more LDS than a block can have"),
+            (metadata.kernarg_bytes <= MAX_KERNARG_BYTES, "has too large an argument segment"),
+            (
+                metadata.kernarg_alignment.is_power_of_two()
+                    && metadata.kernarg_alignment <= MAX_KERNARG_BYTES,
+                "has an impossible `.kernarg_segment_align`",
+            ),
+            (metadata.arguments.iter().all(fits), "has an argument outside its argument segment"),
+        ];
+        if let Some(&(_, problem)) = rules.iter().find(|(holds, _)| !holds) {
+            return Err(refuse(problem));
+        }
+        let descriptor_address = image.device_address(address);
+        Ok(Self { metadata, descriptor, descriptor_address, program: Arc::clone(program) })
+    }
+}
+
+/// Returns the version of the metadata that goes with the header's.
+fn check_header(elf: &Elf<'_>) -> Result<[u32; 2], Refusal> {
+    let header = elf.elf_header();
+    let ident = header.e_ident();
+    if header.e_machine(Le) != elf::EM_AMDGPU || ident.os_abi.0 != ELFOSABI_AMDGPU_HSA {
+        return Err(Refusal::NotAmdgpu);
+    }
+    if header.e_type(Le) != elf::ET_DYN {
+        return Err(Refusal::NotLinked);
+    }
+    let flags = header.e_flags(Le).0;
+    if flags != ELF_FLAGS {
+        return Err(Refusal::OtherProcessor(flags));
+    }
+    match ident.abi_version {
+        2 => Ok([1, 1]),
+        3 | 4 => Ok([1, 2]),
+        other => Err(Refusal::AbiVersion(other)),
+    }
+}
+
+/// Linking several objects leaves several notes, of which HIP reads only one.
+fn read_metadata(elf: &Elf<'_>) -> Result<Metadata, Refusal> {
+    let mut found = Vec::new();
+    for header in elf.elf_program_headers() {
+        for note in header.notes(Le, elf.data())?.into_iter().flatten() {
+            let note = note?;
+            if note.name() == b"AMDGPU" && note.n_type(Le).0 == NT_AMDGPU_METADATA {
+                found.push(note.desc());
+            }
+        }
+    }
+    match found[..] {
+        [note] => Ok(rmp_serde::from_slice(note)?),
+        _ => Err(Refusal::Missing("single metadata note")),
+    }
+}
+
+/// A data symbol, at an address of the file's.
+struct Symbol {
+    address: u64,
+    size: usize,
+}
+
+/// The kernel descriptors and variables that HIP can look up. Hidden ones it cannot.
+fn exported_objects<'data>(elf: &Elf<'data>) -> Result<BTreeMap<&'data str, Symbol>, Refusal> {
+    if elf.symbol_table().is_none() {
+        return Err(Refusal::Missing("`.symtab`"));
+    }
+    if let Some(symbol) = elf.symbols().chain(elf.dynamic_symbols()).find(|it| it.is_undefined()) {
+        return Err(Refusal::Undefined(symbol.name()?.to_owned()));
+    }
+    elf.symbols()
+        .filter(|it| it.kind() == SymbolKind::Data && it.scope() == SymbolScope::Dynamic)
+        .map(|it| Ok((it.name()?, Symbol { address: it.address(), size: it.size() as usize })))
+        .collect()
+}
