@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use test_support::process::{run, succeeds};
 use test_support::tools;
 
@@ -42,11 +42,12 @@ pub(super) fn names(packages: &[Package]) -> Vec<&'static str> {
 }
 
 pub(super) fn install(packages: &[Package]) -> Result<()> {
-    install_with_apt(packages).with_context(|| {
-        format!(
-            "cannot install Debian 12's {}. Install them or their equivalents yourself and try \
-             again; LLVM 22 is looked for in {}, which LLVM_SYS_221_PREFIX changes",
-            names(packages).join(", "),
+    install_with_apt(packages).map_err(|cause| {
+        anyhow!(
+            "cannot install system packages: {cause:#}\n  \
+             = help: install these Debian 12 packages, or their equivalents: {}\n  \
+             = help: LLVM 22 is looked for in {}; LLVM_SYS_221_PREFIX names another place",
+            names(packages).join(" "),
             tools::llvm_prefix().display()
         )
     })
