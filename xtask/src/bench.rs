@@ -22,8 +22,9 @@ pub fn run() -> Result<()> {
 
     println!("Wave instructions executed on the software GPU (gfx1100), with PTX from {CUDA}");
     compare("clang HIP", |source| {
-        let translated = wave_instructions(&build::nvcc(CUDA, source, &[]))?;
-        let native = wave_instructions(&build::hip_program(source))?;
+        let sandbox = Sandbox::new();
+        let translated = wave_instructions(sandbox.preloaded(build::nvcc(CUDA, source, &[])))?;
+        let native = wave_instructions(sandbox.command(build::hip_program(source)))?;
         Ok([translated, native].map(|count| count as f64))
     })?;
 
@@ -51,7 +52,7 @@ fn compare(peer: &str, measure: impl Fn(&Path) -> Result<[f64; 2]>) -> Result<()
 }
 
 /// The sum over all of a program's launches. Only a run with right results counts.
-fn wave_instructions(program: &Path) -> Result<u64> {
+fn wave_instructions(mut program: Command) -> Result<u64> {
     #[derive(Deserialize)]
     struct Launch {
         wave_instructions: u64,
@@ -59,7 +60,7 @@ fn wave_instructions(program: &Path) -> Result<u64> {
 
     let sandbox = Sandbox::new();
     let stats = sandbox.path("stats.jsonl");
-    Outcome::of(sandbox.preloaded(program).env("CUPROUS_STATS", &stats)).assert_passed();
+    Outcome::of(program.env("CUPROUS_STATS", &stats)).assert_passed();
     let launches = fs::read_to_string(stats).context("the program launched no kernel")?;
     launches.lines().map(|line| Ok(serde_json::from_str::<Launch>(line)?.wave_instructions)).sum()
 }
