@@ -1,0 +1,109 @@
+//! The cases, by family: PTX text paired with what the reference model expects of it.
+
+mod approximate;
+mod atomic;
+mod bits;
+mod carry;
+mod compare;
+mod convert;
+pub mod examples;
+mod float;
+mod integer;
+mod memory;
+mod movement;
+mod programs;
+mod sequences;
+mod warp;
+
+use clap::ValueEnum;
+
+use crate::form::Form;
+use crate::program::Program;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Family {
+    Integer,
+    Bits,
+    Float,
+    Half,
+    Approximate,
+    Compare,
+    Convert,
+    Registers,
+    Memory,
+    Atomic,
+    Warp,
+    Barrier,
+    Control,
+    Call,
+}
+
+#[derive(Default)]
+pub struct Cases {
+    pub forms: Vec<Form>,
+    pub programs: Vec<Program>,
+}
+
+impl Family {
+    fn cases(self) -> (Vec<Form>, Vec<Program>) {
+        match self {
+            Family::Integer => ([integer::forms(), carry::forms()].concat(), vec![]),
+            Family::Bits => (bits::forms(), vec![]),
+            Family::Float => ([float::full_precision(), sequences::forms()].concat(), vec![]),
+            Family::Half => (float::half_precision(), vec![]),
+            Family::Approximate => (approximate::forms(), vec![]),
+            Family::Compare => (compare::forms(), vec![]),
+            Family::Convert => (convert::forms(), vec![]),
+            Family::Registers => (movement::forms(), programs::registers::programs()),
+            Family::Memory => (memory::forms(), programs::memory::programs()),
+            Family::Atomic => (atomic::forms(), programs::atomic::programs()),
+            Family::Warp => (warp::forms(), programs::warp::programs()),
+            Family::Barrier => (vec![], programs::barrier::programs()),
+            Family::Control => (vec![], programs::control::programs()),
+            Family::Call => (vec![], programs::call::programs()),
+        }
+    }
+}
+
+impl Cases {
+    pub fn of(families: &[Family]) -> Cases {
+        let mut cases = Cases::default();
+        for (forms, programs) in families.iter().map(|family| family.cases()) {
+            cases.forms.extend(forms);
+            cases.programs.extend(programs);
+        }
+        for example in examples::all() {
+            if let Some(form) = cases.forms.iter_mut().find(|form| form.opcode() == example.opcode)
+            {
+                form.examples.push(example.inputs);
+            }
+        }
+        cases
+    }
+
+    pub fn all() -> Cases {
+        Cases::of(Family::value_variants())
+    }
+
+    /// The cases whose names contain `text`.
+    pub fn matching(mut self, text: &str) -> Cases {
+        self.forms.retain(|form| form.name().contains(text));
+        self.programs.retain(|program| program.name.contains(text));
+        self
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = String> {
+        let programs = self.programs.iter().map(|program| program.name.clone());
+        self.forms.iter().map(Form::name).chain(programs)
+    }
+}
+
+/// A modifier, absent and present.
+fn optional(modifier: &'static str) -> [(bool, &'static str); 2] {
+    [(false, ""), (true, modifier)]
+}
+
+/// As [`optional`], but only absent unless it is `allowed`.
+fn optional_if(allowed: bool, modifier: &'static str) -> Vec<(bool, &'static str)> {
+    optional(modifier)[..=usize::from(allowed)].to_vec()
+}

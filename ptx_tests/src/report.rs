@@ -1,0 +1,77 @@
+//! Counts what was checked, and keeps one line for each failure.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use itertools::Itertools;
+
+use crate::expected::Expected;
+
+/// Further failures of a case are only counted.
+const LINES_PER_CASE: usize = 3;
+
+#[derive(Debug, Default)]
+pub struct Report {
+    cases: BTreeMap<String, Verdict>,
+}
+
+/// How one case fared.
+#[derive(Debug, Default)]
+pub struct Verdict {
+    results: usize,
+    failures: usize,
+    lines: Vec<String>,
+}
+
+impl Report {
+    pub fn case(&mut self, name: &str) -> &mut Verdict {
+        self.cases.entry(name.to_owned()).or_default()
+    }
+
+    pub fn failed_cases(&self) -> usize {
+        self.cases.values().filter(|verdict| verdict.failures > 0).count()
+    }
+
+    pub fn cases(&self) -> usize {
+        self.cases.len()
+    }
+}
+
+impl Verdict {
+    /// Judges one result. `place` names its inputs and the output.
+    pub fn check(&mut self, place: impl FnOnce() -> String, got: u64, expected: &Expected) {
+        self.results += 1;
+        if !expected.allows(got) {
+            self.fail(|| format!("{}: got {got:#x}, expected {expected}", place()));
+        }
+    }
+
+    pub fn cannot_run(&mut self, message: &str) {
+        self.fail(|| message.split_whitespace().join(" "));
+    }
+
+    fn fail(&mut self, line: impl FnOnce() -> String) {
+        self.failures += 1;
+        if self.lines.len() < LINES_PER_CASE {
+            self.lines.push(line());
+        }
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (name, verdict) in &self.cases {
+            for line in &verdict.lines {
+                writeln!(f, "{name} | {line}")?;
+            }
+            if verdict.failures > verdict.lines.len() {
+                writeln!(f, "{name} | and {} more", verdict.failures - verdict.lines.len())?;
+            }
+        }
+        let results: usize = self.cases.values().map(|verdict| verdict.results).sum();
+        match self.failed_cases() {
+            0 => write!(f, "PASS: {} cases, {results} results", self.cases()),
+            failed => write!(f, "FAIL: {failed} of {} cases", self.cases()),
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! Many forms in one kernel, since a kernel costs far more to compile than to run. For each form,
+//! a thread loads one row of inputs, computes, and stores the outputs.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use itertools::Itertools;
+
+use super::frame::{self, RESULTS};
+use super::variant::{SLOT, Table, Variant};
+use super::{Device, Launch, Sampling};
+use crate::cells;
+use crate::form::{Form, OUTPUTS, Row, WARP_SIZE};
+use crate::inputs::Inputs;
+use crate::report::Report;
+use crate::types::{B32, low_bits};
+
+const BLOCK: usize = 64;
+const FORMS_PER_KERNEL: usize = 48;
+const ROWS_WHEN_LOADED: usize = 14 * BLOCK;
+const ROWS_WITH_CONSTANTS: usize = BLOCK;
+
+/// How a kernel's `.f32` instructions treat subnormals. A translator may set one mode for a
+/// kernel in which all flush, and must flush one by one in a mixed one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Flushing {
+    None,
+    All,
+    Mixed,
+}
+
+impl Flushing {
+    fn settings_for(form: &Form) -> &'static [Flushing] {
+        if form.text.contains(".ftz") && form.text.contains(".f32") {
+            &[Flushing::All, Flushing::Mixed]
+        } else {
+            &[Flushing::None]
+        }
+    }
+}
+
+pub struct Batch {
+    variants: Vec<Variant>,
+    flushing: Flushing,
+    /// The length of every variant's table.
+    threads: usize,
+}
+
+pub fn arrange(forms: &[Form], Sampling { seed, depth }: Sampling) -> Vec<Batch> {
+    let mut groups = BTreeMap::<_, Vec<Variant>>::new();
+    let mut tables = BTreeMap::new();
+    for form in forms {
+        let [long, short] = tables.entry(&form.inputs).or_insert_with(|| {
+            let peers = forms.iter().filter(|peer| peer.inputs == form.inputs).collect_vec();
+            let mut inputs = Inputs::new(seed, &form.inputs);
+            let long = long_table(&peers, &mut inputs, ROWS_WHEN_LOADED * depth.get());
+            [long, inputs.rows(&form.inputs, ROWS_WITH_CONSTANTS)]
+                .map(|rows| Rc::new(Table::new(rows)))
+        });
+        let mut inputs = Inputs::new(seed, &form.text);
+        let mut variants = vec![Variant::loaded(form, long)];
+        variants.extend(form.examples.iter().map(|row| Variant::new(form, short, row.map(Some))));
+        for _ in 0..depth.get() {
+            variants.extend(Variant::with_constants(form, short, &mut inputs));
+        }
+        for (variant, &flushing) in variants.iter().cartesian_product(Flushing::settings_for(form))
+        {
+            groups.entry((variant.table.rows.len(), flushing)).or_default().push(variant.clone());
+        }
+    }
+
+    let mut batches = Vec::new();
+    for ((threads, flushing), variants) in groups {
+        let chunks = variants.chunks(FORMS_PER_KERNEL);
+        batches.extend(chunks.map(|chunk| Batch { variants: chunk.to_vec(), flushing, threads }));
+    }
+    batches
+}
+
+/// `count` rows for forms that take the same types. Those that some form needs replace the last
+/// random ones.
+fn long_table(forms: &[&Form], inputs: &mut Inputs, count: usize) -> Vec<Row> {
+    let types = &forms[0].inputs;
+    let mut rows = inputs.rows(types, count);
+    let mut needed = forms.iter().flat_map(|form| form.examples.clone()).collect_vec();
+    if forms.iter().any(|form| form.text.contains(".sync")) {
+        needed.extend(inputs.agreeing_warps(types));
+    }
+    rows[count - needed.len()..].copy_from_slice(&needed);
+    rows
+}
+
+impl Batch {
+    /// In a mixed kernel, one more form makes it so, and shows that it keeps subnormals.
+    fn all_variants(&self) -> Vec<Variant> {
+        let witness = (self.flushing == Flushing::Mixed).then(|| {
+            let text = "add.rn.f32 $d, %lane, %lane";
+            let form = Form::across_warp(text, &[B32], &[], |_, lane| [2 * lane as u64]);
+            Variant::loaded(&form, &self.variants[0].table)
+        });
+        self.variants.iter().cloned().chain(witness).collect()
+    }
+
+    /// The tables, in the order in which they lie in memory. The cells follow them.
+    fn tables(&self) -> Vec<&Rc<Table>> {
+        self.variants
+            .iter()
+            .map(|variant| &variant.table)
+            .unique_by(|table| Rc::as_ptr(table))
+            .collect()
+    }
+
+    pub fn ptx(&self) -> String {
+        let (tables, table_bytes) = (self.tables(), self.threads * size_of::<Row>());
+        let (mut statements, mut column) = (String::new(), 0);
+        for variant in self.all_variants() {
+            let table = tables.iter().position(|table| Rc::ptr_eq(table, &variant.table));
+            let inputs_at = table.expect("every table is listed") * table_bytes;
+            statements += &variant.ptx(inputs_at, |output| (column + output) * self.threads * SLOT);
+            column += variant.form.outputs.len();
+        }
+        let cells = cells::are_used_by(&statements)
+            .then(|| cells::setup(BLOCK, tables.len() * table_bytes));
+        let body = format!(
+            ".reg .b64 %row, %result;
+mad.wide.u32 %row, %id, {}, %memory;
+mad.wide.u32 %result, %id, {SLOT}, %results;
+{}{statements}",
+            size_of::<Row>(),
+            cells.unwrap_or_default(),
+        );
+        frame::module("", &[], &body)
+    }
+
+    fn launch(&self) -> Launch {
+        let columns: usize = self.all_variants().iter().map(|v| v.form.outputs.len()).sum();
+        let cells = vec![0; self.threads * cells::BYTES];
+        let tables = self.tables().into_iter().map(|table| &table.bytes[..]);
+        let memory = tables.chain([&cells[..]]).collect_vec().concat();
+        Launch {
+            ptx: self.ptx(),
+            grid: [(self.threads / BLOCK) as u32, 1, 1],
+            block: [BLOCK as u32, 1, 1],
+            dynamic_shared_bytes: 0,
+            arguments: frame::arguments(columns * self.threads * SLOT, memory),
+            variables: Vec::new(),
+        }
+    }
+
+    pub fn run(&self, device: &mut dyn Device, report: &mut Report) {
+        let mut launch = self.launch();
+        match (device.run(&mut launch), &self.variants[..]) {
+            (Ok(()), _) => self.judge(launch.arguments[RESULTS].bytes(), report),
+            (Err(message), [only]) => {
+                let constants = only.describe_constants();
+                report.case(&self.name(&only.form)).cannot_run(&format!("{constants}{message}"));
+            }
+            // Halve the batch until the forms at fault stand alone.
+            (Err(_), variants) => {
+                for half in variants.chunks(variants.len().div_ceil(2)) {
+                    Batch { variants: half.to_vec(), ..*self }.run(device, report);
+                }
+            }
+        }
+    }
+
+    fn name(&self, form: &Form) -> String {
+        let setting = if self.flushing == Flushing::Mixed { " (mixed .ftz)" } else { "" };
+        format!("{}{setting}", form.name())
+    }
+
+    fn judge(&self, results: &[u8], report: &mut Report) {
+        let mut columns = results.as_chunks::<SLOT>().0.chunks(self.threads);
+        for variant in self.all_variants() {
+            let (form, rows) = (&variant.form, variant.rows());
+            let columns = columns.by_ref().take(form.outputs.len()).collect_vec();
+            let verdict = report.case(&self.name(form));
+            for (thread, &row) in rows.iter().enumerate() {
+                let lane = thread % WARP_SIZE;
+                let expected = form.expected(&rows[thread - lane..][..WARP_SIZE], lane);
+                for (index, (ty, expected)) in form.outputs.iter().zip_eq(expected).enumerate() {
+                    let got = u64::from_le_bytes(columns[index][thread]) & low_bits(ty.bits());
+                    let output = &OUTPUTS[index][1..];
+                    let place = || format!("{} in lane {lane}: {output}", variant.describe(row));
+                    verdict.check(place, got, &expected);
+                }
+            }
+        }
+    }
+}

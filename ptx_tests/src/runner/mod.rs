@@ -1,0 +1,93 @@
+//! Puts cases into kernels, runs them on a device and judges the results.
+
+mod batch;
+mod driver;
+mod frame;
+mod program;
+mod variant;
+
+pub use driver::{Driver, DriverError};
+
+use std::num::NonZeroUsize;
+
+use crate::cases::Cases;
+use crate::program::Program;
+use crate::report::Report;
+use batch::Batch;
+
+/// A module with one kernel, and how to launch it.
+pub struct Launch {
+    pub ptx: String,
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub dynamic_shared_bytes: u32,
+    pub arguments: Vec<Argument>,
+    /// Module variables to overwrite first.
+    pub variables: Vec<(&'static str, Vec<u8>)>,
+}
+
+impl Launch {
+    pub const KERNEL: &str = "test";
+}
+
+pub enum Argument {
+    /// Device memory that starts with these bytes. The kernel gets its address.
+    Buffer(Vec<u8>),
+    Value(Vec<u8>),
+}
+
+impl Argument {
+    fn bytes(&self) -> &[u8] {
+        let (Argument::Buffer(bytes) | Argument::Value(bytes)) = self;
+        bytes
+    }
+}
+
+/// Something that runs kernels.
+pub trait Device {
+    /// Runs the kernel and copies its buffers back into `launch`, or says why it cannot.
+    fn run(&mut self, launch: &mut Launch) -> Result<(), String>;
+}
+
+/// Which inputs are tried, and how many.
+#[derive(Clone, Copy, Debug)]
+pub struct Sampling {
+    pub seed: u64,
+    /// Multiplies the number of inputs, and of variants with constant operands.
+    pub depth: NonZeroUsize,
+}
+
+impl Default for Sampling {
+    fn default() -> Sampling {
+        Sampling { seed: 1, depth: NonZeroUsize::MIN }
+    }
+}
+
+/// Cases, arranged into kernels.
+pub struct Suite {
+    batches: Vec<Batch>,
+    programs: Vec<Program>,
+}
+
+impl Suite {
+    pub fn new(cases: Cases, sampling: Sampling) -> Suite {
+        Suite { batches: batch::arrange(&cases.forms, sampling), programs: cases.programs }
+    }
+
+    /// The PTX of every kernel.
+    pub fn modules(&self) -> impl Iterator<Item = String> {
+        let batches = self.batches.iter().map(Batch::ptx);
+        batches.chain(self.programs.iter().map(program::ptx))
+    }
+
+    pub fn run(&self, device: &mut dyn Device) -> Report {
+        let mut report = Report::default();
+        for batch in &self.batches {
+            batch.run(device, &mut report);
+        }
+        for program in &self.programs {
+            program::run(program, device, &mut report);
+        }
+        report
+    }
+}

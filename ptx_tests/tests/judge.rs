@@ -1,0 +1,113 @@
+//! The suite must notice a device that is wrong.
+
+use itertools::Itertools;
+use ptx_tests::cases::{Cases, Family};
+use ptx_tests::expected::Expected;
+use ptx_tests::reference::Format;
+use ptx_tests::reference::approximate::Function;
+use ptx_tests::runner::{Argument, Device, Launch, Sampling, Suite};
+
+struct Fake<F>(F);
+
+impl<F: FnMut(&mut Launch) -> Result<(), String>> Device for Fake<F> {
+    fn run(&mut self, launch: &mut Launch) -> Result<(), String> {
+        self.0(launch)
+    }
+}
+
+fn report(cases: Cases, device: impl FnMut(&mut Launch) -> Result<(), String>) -> String {
+    Suite::new(cases, Sampling::default()).run(&mut Fake(device)).to_string()
+}
+
+/// Runs a kernel that holds only `not.b32`, with `not` as its instruction.
+fn run_not(launch: &mut Launch, not: fn(u32) -> u32) -> Result<(), String> {
+    let operand = launch.ptx.split_once("\nnot.b32 %out_d, ").unwrap().1.split_once(';').unwrap().0;
+    let constant = operand.strip_prefix("0x").map(|hex| u32::from_str_radix(hex, 16).unwrap());
+    let [Argument::Buffer(results), Argument::Buffer(rows), _] = &mut launch.arguments[..] else {
+        panic!("a batch takes two buffers and a value");
+    };
+    for (result, row) in results.chunks_mut(8).zip(rows.chunks(32)) {
+        let input = constant.unwrap_or(u32::from_le_bytes(*row.first_chunk().unwrap()));
+        result[..4].copy_from_slice(&not(input).to_le_bytes());
+    }
+    Ok(())
+}
+
+fn only_not() -> Cases {
+    let mut cases = Cases::of(&[Family::Bits]);
+    cases.forms.retain(|form| form.name() == "not.b32 d, a");
+    cases
+}
+
+#[test]
+fn a_right_device_passes() {
+    let report = report(only_not(), |launch| run_not(launch, |a| !a));
+    assert!(report.starts_with("PASS: 1 cases"), "{report}");
+}
+
+#[test]
+fn one_wrong_bit_for_one_input_fails() {
+    let report = report(only_not(), |launch| run_not(launch, |a| !a ^ u32::from(a == 0x7fff_ffff)));
+    let failure =
+        report.lines().find(|line| line.starts_with("not.b32 d, a | a=0x7fffffff in lane"));
+    assert!(
+        failure.is_some_and(|line| line.ends_with("d: got 0x80000001, expected 0x80000000")),
+        "{report}"
+    );
+    assert!(report.ends_with("FAIL: 1 of 1 cases"), "{report}");
+}
+
+#[test]
+fn a_refusal_is_traced_to_its_form() {
+    let cases = Cases::of(&[Family::Bits]).matching("shl");
+    let refuse = |launch: &mut Launch| match launch.ptx.contains("shl.b64") {
+        true => Err("no\n  shifts".to_owned()),
+        false => Ok(()),
+    };
+    let report = report(cases, refuse);
+    let refusals = report.lines().filter(|line| line.ends_with("no shifts")).collect_vec();
+    assert!(refusals.contains(&"shl.b64 d, a, b | no shifts"), "{report}");
+    assert!(refusals.iter().all(|line| line.starts_with("shl.b64")), "{report}");
+}
+
+#[test]
+fn a_device_that_does_nothing_fails_every_program() {
+    let cases = Cases { forms: Vec::new(), ..Cases::all() };
+    let count = cases.programs.len();
+    let report = report(cases, |_| Ok(()));
+    assert!(report.ends_with(&format!("FAIL: {count} of {count} cases")), "{report}");
+}
+
+/// Results are gathered by name, and filters choose by it.
+#[test]
+fn names_are_distinct() {
+    assert_eq!(Cases::all().names().duplicates().collect_vec(), [""; 0]);
+}
+
+#[test]
+fn a_nan_is_any_nan_and_nothing_else() {
+    let nan = Expected::Nan(Format::F32);
+    assert!(nan.allows(0x7fff_ffff) && nan.allows(0xff80_0001));
+    assert!(!nan.allows(0x7f80_0000) && !nan.allows(0));
+}
+
+#[test]
+fn bounds_end_where_the_manual_says() {
+    let bounds = [
+        // 2 ulp around 8.
+        (Function::Ex2, false, 0x4040_0000, 0x40ff_fffe, 0x4100_0002),
+        // 1 ulp around -0.5.
+        (Function::Rcp, false, 0xc000_0000, 0xbeff_ffff, 0xbf00_0001),
+        // 2^-23 of 2.
+        (Function::Sqrt, false, 0x4080_0000, 0x3fff_fffe, 0x4000_0001),
+        // 2^-20.5 around 1: 11.3 steps below it and 5.7 above.
+        (Function::Sin, false, 0x3fc9_0fdb, 0x3f7f_fff5, 0x3f80_0005),
+        // 2 ulp around the least normal value, below which a flushed result cannot lie.
+        (Function::Ex2, true, 0xc2fc_0000, 0x0080_0000, 0x0080_0002),
+    ];
+    for (function, ftz, input, least, greatest) in bounds {
+        let expected = function.expected(Format::F32, ftz, input);
+        let verdicts = [least - 1, least, greatest, greatest + 1].map(|got| expected.allows(got));
+        assert_eq!(verdicts, [false, true, true, false], "{function:?} allows {expected}");
+    }
+}
