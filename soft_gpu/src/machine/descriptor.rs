@@ -21,6 +21,7 @@ pub struct KernelDescriptor {
     pub(super) scratch_enabled: bool,
     pub(super) user_sgpr_count: u32,
     pub(super) wants_packet: bool,
+    pub(super) wants_queue: bool,
     pub(super) wants_kernarg: bool,
     pub(super) wants_dispatch_id: bool,
     pub(super) wants_scratch_size: bool,
@@ -41,7 +42,6 @@ impl KernelDescriptor {
         let refusals = [
             (!bit(properties, 10), "waves of 64 lanes"),
             (bit(properties, 0), "a scratch buffer descriptor"),
-            (bit(properties, 2), "the queue's address"),
             (bit(properties, 5), "a flat scratch base"),
             (properties >> 16 != 0, "preloaded arguments"),
             (bit(rsrc1, 26), "saturating half-precision overflow"),
@@ -63,6 +63,7 @@ impl KernelDescriptor {
             scratch_enabled: bit(rsrc2, 0),
             user_sgpr_count: rsrc2 >> 1 & 31,
             wants_packet: bit(properties, 1),
+            wants_queue: bit(properties, 2),
             wants_kernarg: bit(properties, 3),
             wants_dispatch_id: bit(properties, 4),
             wants_scratch_size: bit(properties, 6),

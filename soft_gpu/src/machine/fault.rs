@@ -53,8 +53,6 @@ pub enum FaultKind {
     StaleScalarLoad { address: u64 },
     #[error("{register} is used before an s_waitcnt covers the load that writes it")]
     MissingWait { register: String },
-    #[error("s_barrier is reached before an s_waitcnt covers the wave's LDS writes")]
-    UnfencedBarrier,
     #[error("v{register} is beyond the kernel's {allocated} vector registers")]
     VgprOutOfRange { register: u32, allocated: u32 },
     #[error("{0} is not supported by the software GPU")]
@@ -67,6 +65,8 @@ pub enum FaultKind {
         "the kernel hangs: its waves repeat the same steps and nothing changes that they wait for"
     )]
     Hang,
+    #[error("the kernel seems to hang: one wave has executed {instructions} instructions")]
+    Runaway { instructions: u64 },
 }
 
 fn past(address: u64, below: Option<(u64, u64)>) -> String {

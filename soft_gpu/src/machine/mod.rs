@@ -1,15 +1,63 @@
 //! The gfx1100 processor: decodes wave32 machine code and runs a dispatch of it on the host.
+//!
+//! A [`Program`] is decoded once. `decode` holds each family's opcode tables, which name
+//! operations; `exec` says once what each operation does. [`run`] shares the blocks among the
+//! host's cores, and a core runs one wave at a time, 32 lanes at once.
+//!
+//! # What is a fault
+//! - An access outside an allocation, the block's LDS or the lane's scratch, and a register beyond
+//!   the kernel's allocation.
+//! - Touching a load's destination before an `s_waitcnt` covers the load.
+//! - A native floating-point atomic on fine-grained memory.
+//! - An opcode, modifier or operand that is not modelled, once a wave reaches it.
+//! - Waves that only repeat themselves while nothing on the device makes progress.
+//!
+//! # What is hostile without being a fault
+//! - Registers, LDS and scratch start as garbage. Waves take turns in a seeded order.
+//! - Other waves do not see a store until its wave waits for it, ends, or time passes.
+//! - `s_barrier` counts waves and waits for no memory. Lanes are never scheduled apart.
+//! - Arithmetic obeys MODE. The f32 approximations flush denormals, and the f64 ones keep 24 bits.
+//!
+//! # What is not modelled
+//! - Caches. A missing invalidation or a wrong scope goes unnoticed, and so does a scalar load of
+//!   data that the kernel wrote, unless the same wave has not yet waited for that store.
+//! - Pipeline hazards (`s_nop`, `s_delay_alu`, `s_waitcnt_depctr`) and timing.
+//! - The last bit of the f32 approximations, which are rounded correctly here, and of dot products.
+//! - Which payload survives when several operands are NaNs.
+//! - Waves of 64 lanes, and matrix, image, buffer and graphics instructions.
+//!
+//! # The decoder's witness
+//! A [`Decoding`] is an instruction's bytes and the text printed from its decoded fields. The
+//! decoder is right if `llvm-mc` assembles that text to those bytes. To check all that a test
+//! executes, set [`DECODE_LOG_VARIABLE`] while it runs, give the file to
+//! `llvm-mc -triple=amdgcn-amd-amdhsa -mcpu=gfx1100 -show-encoding`, and compare what follows
+//! `encoding:` on each line of the two.
 
 mod address_map;
+mod block;
 mod counts;
+mod decode;
+mod decode_log;
 mod descriptor;
 mod dispatch;
+mod exec;
 mod fault;
+mod float;
+mod garbage;
+mod host;
+mod isa;
+mod lanes;
+mod launch;
+mod mode;
+mod pending;
 mod program;
+mod wave;
 
 pub use address_map::{AddressMap, Region};
 pub use counts::{Class, Counts};
+pub use decode::mnemonics;
+pub use decode_log::DECODE_LOG_VARIABLE;
 pub use descriptor::{DescriptorError, KernelDescriptor};
-pub use dispatch::{Dispatch, run};
+pub use dispatch::{Dispatch, RESIDENT_BLOCKS, run};
 pub use fault::{Access, Fault, FaultKind, Location};
-pub use program::Program;
+pub use program::{Decoding, Program};

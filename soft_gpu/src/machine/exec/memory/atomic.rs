@@ -1,0 +1,111 @@
+//! The atomic operations, which are the same in LDS and in global memory.
+
+use super::span::Span;
+use crate::machine::exec::vector::bits::signed_field;
+use crate::machine::float::Float;
+use crate::machine::isa::{Instruction, Operand, Type};
+use crate::machine::lanes::lanes_in;
+use crate::machine::mode::Mode;
+use crate::machine::wave::Wave;
+
+/// One lane's values, zero-extended.
+#[derive(Clone, Copy)]
+struct Values {
+    old: u64,
+    data: u64,
+    second: u64,
+    bits: u32,
+    mode: Mode,
+}
+
+pub struct Atomic {
+    pub name: &'static str,
+    /// The types for which it exists.
+    pub elements: &'static str,
+    pub has_two_operands: bool,
+    pub is_float: bool,
+    new_value: fn(Values) -> u64,
+}
+
+const fn integer(
+    name: &'static str,
+    elements: &'static str,
+    new_value: fn(Values) -> u64,
+) -> Atomic {
+    Atomic { name, elements, has_two_operands: false, is_float: false, new_value }
+}
+
+const fn with_two_operands(name: &'static str, new_value: fn(Values) -> u64) -> Atomic {
+    Atomic { has_two_operands: true, ..integer(name, "b32 b64", new_value) }
+}
+
+const fn float(name: &'static str, elements: &'static str, new_value: fn(Values) -> u64) -> Atomic {
+    Atomic { is_float: true, ..integer(name, elements, new_value) }
+}
+
+pub static ATOMICS: &[Atomic] = &[
+    integer("swap", "b32 b64", |it| it.data),
+    integer("and", "b32 b64", |it| it.old & it.data),
+    integer("or", "b32 b64", |it| it.old | it.data),
+    integer("xor", "b32 b64", |it| it.old ^ it.data),
+    integer("add", "u32 u64", |it| it.old.wrapping_add(it.data)),
+    integer("sub", "u32 u64", |it| it.old.wrapping_sub(it.data)),
+    integer("rsub", "u32 u64", |it| it.data.wrapping_sub(it.old)),
+    integer("csub", "u32", |it| it.old.saturating_sub(it.data)),
+    integer("inc", "u32 u64", |it| if it.old >= it.data { 0 } else { it.old + 1 }),
+    integer("dec", "u32 u64", |it| it.old.wrapping_sub(1).min(it.data)),
+    integer("min", "u32 u64", |it| it.old.min(it.data)),
+    integer("max", "u32 u64", |it| it.old.max(it.data)),
+    integer("min", "i32 i64", |it| it.signed(it.old).min(it.signed(it.data)) as u64),
+    integer("max", "i32 i64", |it| it.signed(it.old).max(it.signed(it.data)) as u64),
+    with_two_operands("cmpswap", |it| if it.old == it.second { it.data } else { it.old }),
+    with_two_operands("mskor", |it| it.old & !it.data | it.second),
+    float("add", "f32", Values::float_sum),
+    float("min", "f32 f64", |it| it.float_extreme(|data, old| data.total_cmp(&old).is_lt())),
+    float("max", "f32 f64", |it| it.float_extreme(|data, old| data.total_cmp(&old).is_gt())),
+];
+
+impl Values {
+    fn signed(self, value: u64) -> i64 {
+        signed_field(value as i64, self.bits)
+    }
+
+    /// It always rounds to nearest.
+    fn float_sum(self) -> u64 {
+        let flush =
+            |value: f32, bit| if self.mode.departs_in(bit) { value.flushed() } else { value };
+        let source = |bits| flush(f32::with_bits(bits), Mode::source_denormal_bit(Type::F32));
+        flush(source(self.old) + source(self.data), Mode::result_denormal_bit(Type::F32)).bits()
+    }
+
+    /// A number replaces a NaN, and never the other way round.
+    fn float_extreme(self, replaces: fn(f64, f64) -> bool) -> u64 {
+        let wide =
+            |bits| if self.bits == 32 { f32::with_bits(bits).wide() } else { f64::with_bits(bits) };
+        let (data, old) = (wide(self.data), wide(self.old));
+        if !data.is_nan() && (old.is_nan() || replaces(data, old)) { self.data } else { self.old }
+    }
+}
+
+impl Atomic {
+    /// Lanes go one after another, the lowest first.
+    pub(super) fn execute(&self, wave: &mut Wave, instruction: &Instruction, span: &Span) {
+        let Instruction { result, sources: [_, data, second, _], .. } = instruction;
+        let bits = 32 * u32::from(data.dwords);
+        for lane in lanes_in(span.lanes()) {
+            let read = |operand: &Operand| {
+                let words =
+                    (0..operand.dwords).rev().map(|word| wave.vgpr(operand.index + word)[lane]);
+                words.fold(0, |high, word| high << 32 | u64::from(word))
+            };
+            let values =
+                Values { old: 0, data: read(data), second: read(second), bits, mode: wave.mode };
+            let new_value = |old| (self.new_value)(Values { old, ..values });
+            let old = span.update(lane, new_value);
+            wave.port.changes += u64::from(values.signed(new_value(old)) != values.signed(old));
+            for word in 0..result.dwords {
+                wave.vgpr_mut(result.index + word)[lane] = (old >> (32 * word)) as u32;
+            }
+        }
+    }
+}

@@ -1,0 +1,283 @@
+//! A wave's view of memory: its address spaces, and the checks on every access.
+
+use std::ops::Range;
+
+use fastrand::Rng;
+
+use super::held::HeldStores;
+use super::span::Span;
+use crate::machine::exec::{Outcome, Violation};
+use crate::machine::garbage::litter;
+use crate::machine::lanes::{LANES, LaneMask, Row, first_lane, lanes_where};
+use crate::machine::launch::Launch;
+use crate::machine::{Access, AddressMap, FaultKind, Region};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Space {
+    Global,
+    Lds,
+    Scratch,
+}
+
+/// What each lane wants to do at its address.
+#[derive(Clone, Copy)]
+pub struct Request {
+    pub access: Access,
+    pub size: u32,
+    pub is_float_atomic: bool,
+}
+
+/// The starts of the two 4 GiB ranges in which flat addresses mean LDS and scratch.
+#[derive(Clone, Copy)]
+pub struct Apertures {
+    pub shared: u64,
+    pub private: u64,
+}
+
+impl Apertures {
+    /// They vary with the seed, and lie above every host address.
+    pub fn choose(rng: &mut Rng) -> Self {
+        let [shared, private] = [1, 2].map(|top: u64| top << 60 | u64::from(rng.u16(..)) << 32);
+        Self { shared, private }
+    }
+}
+
+/// A block's LDS, or the scratch of a wave's lanes. Waves reach it by its address.
+pub struct LocalMemory {
+    rows: Vec<Row>,
+    base: u64,
+}
+
+impl LocalMemory {
+    pub fn new(bytes: usize) -> Self {
+        let mut rows = vec![Row::default(); bytes.div_ceil(size_of::<Row>())];
+        Self { base: rows.as_mut_ptr().expose_provenance() as u64, rows }
+    }
+
+    pub fn litter(&mut self, rng: &mut Rng) {
+        litter(Row::words_mut(&mut self.rows), rng);
+        // The borrow above has ended the earlier pointer's right to the memory.
+        self.rows.as_mut_ptr().expose_provenance();
+    }
+}
+
+pub struct MemoryPort {
+    pub apertures: Apertures,
+    /// How many stores and effective atomics the wave has made.
+    pub changes: u64,
+    lds_base: u64,
+    lds_bytes: u32,
+    scratch: LocalMemory,
+    /// For each lane. A lane's bytes are contiguous: no program can tell that they are not
+    /// interleaved.
+    scratch_bytes: u32,
+    /// The regions last used, the latest first.
+    recent_regions: [Region; 4],
+    /// How many operations the store counter has counted.
+    stores_counted: u64,
+    global_stores: HeldStores,
+    lds_stores: HeldStores,
+}
+
+impl MemoryPort {
+    /// The port must not be used once `lds` is gone.
+    pub fn new(launch: &Launch, lds: &LocalMemory) -> Self {
+        let dispatch = launch.dispatch;
+        let scratch_bytes =
+            if dispatch.descriptor.scratch_enabled { dispatch.scratch_bytes } else { 0 };
+        Self {
+            apertures: launch.apertures,
+            changes: 0,
+            lds_base: lds.base,
+            lds_bytes: dispatch.lds_bytes,
+            scratch: LocalMemory::new(LANES * scratch_bytes.next_multiple_of(8) as usize),
+            scratch_bytes,
+            recent_regions: Default::default(),
+            stores_counted: 0,
+            global_stores: HeldStores::default(),
+            lds_stores: HeldStores::default(),
+        }
+    }
+
+    pub fn litter_scratch(&mut self, rng: &mut Rng) {
+        self.scratch.litter(rng);
+    }
+
+    /// Checks `offsets` into LDS or scratch. `lanes` is not empty.
+    #[inline(always)]
+    pub fn local_span(
+        &self,
+        space: Space,
+        offsets: &Row,
+        lanes: LaneMask,
+        request: Request,
+    ) -> Outcome<Span> {
+        let Request { access, size, .. } = request;
+        let limit = if space == Space::Lds { self.lds_bytes } else { self.scratch_bytes };
+        let starts = (limit + 1).saturating_sub(size);
+        let outside = lanes & lanes_where(|lane| offsets[lane] >= starts);
+        if outside != 0 {
+            let offset = offsets[first_lane(outside)];
+            return Err(at_lane(
+                outside,
+                match space {
+                    Space::Lds => FaultKind::LdsOutOfBounds { access, offset, size, limit },
+                    _ => FaultKind::ScratchOutOfBounds { access, offset, size, limit },
+                },
+            ));
+        }
+        check_alignment(|lane| offsets[lane].into(), lanes, request)?;
+        let (base, stride) = match space {
+            Space::Lds => (self.lds_base, 0),
+            _ => (self.scratch.base, limit.next_multiple_of(8)),
+        };
+        let offsets = Row::from_fn(|lane| offsets[lane].wrapping_add(stride * lane as u32));
+        // SAFETY: every lane was checked against the size of its memory, which is 8-byte aligned,
+        // lives as long as the block and is only ever reached by its address while waves run.
+        Ok(unsafe { Span::new(base, &offsets, lanes, size) })
+    }
+
+    /// Checks the first of `lanes`, and with it all the others that lie in the same memory.
+    /// `flat_offset` is the offset that a flat instruction has added: hardware picks the space
+    /// from the address without it.
+    #[inline(always)]
+    pub fn next_span(
+        &mut self,
+        addresses: &[u64; LANES],
+        lanes: LaneMask,
+        flat_offset: Option<i32>,
+        request: Request,
+        memory: &AddressMap,
+    ) -> Outcome<(Space, Span)> {
+        let first = addresses[first_lane(lanes)];
+        let mut lanes = lanes;
+        if let Some(offset) = flat_offset {
+            let aperture = |address: u64| address.wrapping_sub(offset as u64) >> 32 << 32;
+            let Apertures { shared, private } = self.apertures;
+            if aperture(first) == shared || aperture(first) == private {
+                let space = if aperture(first) == shared { Space::Lds } else { Space::Scratch };
+                lanes &= lanes_where(|lane| aperture(addresses[lane]) == aperture(first));
+                let offsets = Row::from_fn(|lane| addresses[lane] as u32);
+                return Ok((space, self.local_span(space, &offsets, lanes, request)?));
+            }
+        }
+
+        let region = self.region(first, request, memory).map_err(|kind| at_lane(lanes, kind))?;
+        // Offsets have 32 bits, so only the part of a huge region around the first lane is used.
+        const REACH: u64 = 1 << 30;
+        let base = region.start.max(first.saturating_sub(REACH));
+        let last_start =
+            (region.start + region.len - u64::from(request.size) - base).min(2 * REACH - 1);
+        let distance = |lane: usize| addresses[lane].wrapping_sub(base);
+        lanes &= lanes_where(|lane| distance(lane) <= last_start);
+        check_alignment(|lane| addresses[lane], lanes, request)?;
+        let offsets = Row::from_fn(|lane| distance(lane) as u32);
+        // SAFETY: the lanes, of which the first is one, lie in a region that allows the access,
+        // and the address map's maker vouches for its regions until the dispatch ends.
+        Ok((Space::Global, unsafe { Span::new(base, &offsets, lanes, request.size) }))
+    }
+
+    /// The region that holds the requested bytes at `address` and allows the access.
+    #[inline(always)]
+    pub fn region(
+        &mut self,
+        address: u64,
+        request: Request,
+        memory: &AddressMap,
+    ) -> Result<Region, FaultKind> {
+        let Request { access, size, is_float_atomic } = request;
+        let holds = |region: &Region| region.holds(address, size.into());
+        let region = match self.recent_regions.iter().copied().find(holds) {
+            Some(region) => region,
+            None => {
+                let nearest = memory.at_or_below(address);
+                let below = nearest.map(|region| (region.start, region.len));
+                let region = nearest.filter(holds).ok_or(FaultKind::OutOfBounds {
+                    access,
+                    address,
+                    size,
+                    below,
+                })?;
+                self.recent_regions.rotate_right(1);
+                self.recent_regions[0] = region;
+                region
+            }
+        };
+        if region.read_only && access != Access::Read {
+            return Err(FaultKind::ReadOnly { access, address, size });
+        }
+        if region.fine_grained && is_float_atomic {
+            return Err(FaultKind::FineGrainedFloatAtomic { address });
+        }
+        Ok(region)
+    }
+
+    #[inline(always)]
+    pub fn count_store(&mut self) {
+        self.stores_counted += 1;
+    }
+
+    /// `lds_ticket` is the instruction's place on the LDS queue.
+    #[inline(always)]
+    pub fn store(&mut self, space: Space, span: &Span, rows: &[Row], lds_ticket: u64) {
+        self.changes += 1;
+        match space {
+            Space::Global => self.global_stores.hold(span, rows, self.stores_counted),
+            Space::Lds => self.lds_stores.hold(span, rows, lds_ticket),
+            Space::Scratch => span.store(rows),
+        }
+    }
+
+    /// Releases the stores that a load or an atomic has to come after. In LDS that is all of
+    /// them, because every wave sees LDS operations in one order.
+    #[inline(always)]
+    pub fn release_before(&mut self, space: Space, span: &Span) {
+        match space {
+            Space::Global => self.global_stores.release_under(span),
+            Space::Lds => self.release_lds_stores(u64::MAX),
+            Space::Scratch => {}
+        }
+    }
+
+    /// Releases the stores up to place `ticket` on the LDS queue.
+    #[inline(always)]
+    pub fn release_lds_stores(&mut self, ticket: u64) {
+        self.lds_stores.release_up_to(ticket);
+    }
+
+    /// Releases all but the last `left` operations on the store counter.
+    pub fn release_global_stores(&mut self, left: u64) {
+        self.global_stores.release_up_to(self.stores_counted.saturating_sub(left));
+    }
+
+    pub fn release_all(&mut self) {
+        self.release_lds_stores(u64::MAX);
+        self.release_global_stores(0);
+    }
+
+    pub fn holds_store_to(&self, range: &Range<u64>) -> bool {
+        self.global_stores.writes_to(range)
+    }
+}
+
+/// Only atomics have to be aligned: compute queues run in unaligned-access mode.
+#[inline(always)]
+fn check_alignment(address: impl Fn(usize) -> u64, lanes: LaneMask, request: Request) -> Outcome {
+    let Request { access, size, .. } = request;
+    if access != Access::Atomic {
+        return Ok(());
+    }
+    match lanes & lanes_where(|lane| address(lane) as u32 & (size - 1) != 0) {
+        0 => Ok(()),
+        odd => Err(at_lane(
+            odd,
+            FaultKind::Misaligned { access, address: address(first_lane(odd)), size },
+        )),
+    }
+}
+
+/// Blames the first of `lanes`.
+#[cold]
+fn at_lane(lanes: LaneMask, kind: FaultKind) -> Box<Violation> {
+    Box::new(Violation { kind, lane: Some(first_lane(lanes)) })
+}

@@ -1,0 +1,161 @@
+//! The state of one wave.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use fastrand::Rng;
+
+use super::exec::{LocalMemory, MemoryPort};
+use super::garbage::litter;
+use super::isa::{EXEC, M0, Operand, Place, VGPR_BASE};
+use super::lanes::{ALL_LANES, LANES, LaneMask, Row};
+use super::launch::Launch;
+use super::mode::Mode;
+use super::pending::{Pending, Queue};
+use super::{Counts, FaultKind};
+
+/// Rows at the start of [`Wave::rows`] in which operands and results are staged.
+pub const STAGING_ROWS: usize = 10;
+
+pub struct Wave {
+    /// The index of the next instruction in the program.
+    pub pc: usize,
+    pub scc: bool,
+    pub mode: Mode,
+    pub sgprs: [u32; VGPR_BASE as usize],
+    /// The staging rows, then the vector registers.
+    pub rows: Vec<Row>,
+    pub pending: Pending,
+    pub port: MemoryPort,
+    pub counts: Counts,
+    /// The block-relative number of the thread in lane 0.
+    pub first_thread: u32,
+}
+
+impl Wave {
+    pub fn new(launch: &Launch, lds: &LocalMemory, first_thread: u32) -> Self {
+        let vgpr_count = launch.dispatch.descriptor.vgpr_count;
+        Self {
+            pc: 0,
+            scc: false,
+            mode: Mode::ORDINARY,
+            sgprs: [0; _],
+            rows: vec![Row::default(); STAGING_ROWS + vgpr_count as usize],
+            pending: Pending::new(vgpr_count),
+            port: MemoryPort::new(launch, lds),
+            counts: Counts::default(),
+            first_thread,
+        }
+    }
+
+    /// Puts the wave at the kernel's entry, in block `block_id`. What the descriptor does not ask
+    /// for is garbage.
+    pub fn start(&mut self, launch: &Launch, block_id: [u32; 3], rng: &mut Rng) {
+        let dispatch = launch.dispatch;
+        let descriptor = &dispatch.descriptor;
+        self.pc = launch.entry;
+        self.scc = rng.bool();
+        self.mode = Mode(descriptor.initial_mode);
+        self.counts = Counts::default();
+        self.pending.wait_for_all();
+        self.port.litter_scratch(rng);
+        litter(&mut self.sgprs, rng);
+        litter(Row::words_mut(&mut self.rows[STAGING_ROWS..]), rng);
+
+        self.sgprs[..launch.user_sgprs.len()].copy_from_slice(&launch.user_sgprs);
+        let ids = block_id.into_iter().zip(descriptor.wants_block_id).filter(|(_, wanted)| *wanted);
+        for (register, (id, _)) in (descriptor.user_sgpr_count as usize..).zip(ids) {
+            self.sgprs[register] = id;
+        }
+
+        let threads = (launch.threads_per_block - self.first_thread).min(LANES as u32);
+        let exec = ALL_LANES >> (LANES as u32 - threads);
+        self.set_exec(exec);
+        self.sgprs[usize::from(EXEC) + 1] = 0;
+        let thread_ids = &launch.thread_ids[self.first_thread as usize / LANES];
+        self.vgpr_mut(0).merge(thread_ids, exec);
+    }
+
+    #[inline(always)]
+    pub fn exec(&self) -> LaneMask {
+        self.sgprs[usize::from(EXEC)]
+    }
+
+    #[inline(always)]
+    pub fn set_exec(&mut self, exec: LaneMask) {
+        self.sgprs[usize::from(EXEC)] = exec;
+    }
+
+    pub fn m0(&self) -> u32 {
+        self.sgprs[usize::from(M0)]
+    }
+
+    #[inline(always)]
+    pub fn vgpr(&self, index: u8) -> &Row {
+        &self.rows[STAGING_ROWS + usize::from(index)]
+    }
+
+    #[inline(always)]
+    pub fn vgpr_mut(&mut self, index: u8) -> &mut Row {
+        &mut self.rows[STAGING_ROWS + usize::from(index)]
+    }
+
+    /// The value of an operand that is the same for all lanes. An absent one is zero.
+    #[inline(always)]
+    pub fn scalar(&self, operand: &Operand) -> u64 {
+        if operand.place == Place::Scalar {
+            let word = |offset| u64::from(self.sgprs[(usize::from(operand.index) + offset) % 128]);
+            return if operand.dwords == 1 { word(0) } else { word(1) << 32 | word(0) };
+        }
+        match operand.place {
+            Place::Scc => self.scc.into(),
+            Place::SharedBase => self.port.apertures.shared,
+            Place::PrivateBase => self.port.apertures.private,
+            _ => operand.value,
+        }
+    }
+
+    #[inline(always)]
+    pub fn set_scalar(&mut self, operand: &Operand, value: u64) {
+        if operand.place == Place::Scalar {
+            self.sgprs[usize::from(operand.index) % 128] = value as u32;
+            if operand.dwords == 2 {
+                self.sgprs[(usize::from(operand.index) + 1) % 128] = (value >> 32) as u32;
+            }
+        }
+    }
+
+    /// Each lane's value of a 32-bit operand.
+    #[inline(always)]
+    pub fn row(&self, operand: &Operand) -> Row {
+        match operand.place {
+            Place::Vector => *self.vgpr(operand.index),
+            _ => Row::splat(self.scalar(operand) as u32),
+        }
+    }
+
+    /// Checks that an instruction may touch `register`. See [`Pending::awaits`].
+    pub fn check_register(
+        &self,
+        register: u32,
+        ordered_after: Option<Queue>,
+    ) -> Result<(), FaultKind> {
+        let allocated = (self.rows.len() - STAGING_ROWS) as u32;
+        let name = match register.checked_sub(VGPR_BASE.into()) {
+            Some(register) if register >= allocated => {
+                return Err(FaultKind::VgprOutOfRange { register, allocated });
+            }
+            _ if !self.pending.awaits(register as u16, ordered_after) => return Ok(()),
+            Some(vgpr) => format!("v{vgpr}"),
+            None => format!("s{register}"),
+        };
+        Err(FaultKind::MissingWait { register: name })
+    }
+
+    /// Equal at two moments only if the wave has got nowhere in between.
+    pub fn fingerprint(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        (self.pc, self.scc, self.mode, &self.sgprs, self.port.changes).hash(&mut hasher);
+        self.rows[STAGING_ROWS..].hash(&mut hasher);
+        hasher.finish()
+    }
+}
