@@ -1,0 +1,104 @@
+//! Reads what the real nvcc writes, whole and damaged.
+
+use std::fs;
+use std::path::Path;
+
+use fatbin::{Error, image_at, select_ptx};
+use test_support::{Cuda, build};
+
+fn nvcc(cuda: Cuda, flags: &str) -> Vec<u8> {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/marked.cu");
+    fs::read(build::nvcc(cuda, &source, &flags.split(' ').collect::<Vec<_>>())).unwrap()
+}
+
+/// Fat binaries hold PTX without its comments and indentation.
+fn statements(ptx: &str) -> Vec<&str> {
+    let code = ptx.lines().map(|line| line.split("//").next().unwrap());
+    code.flat_map(str::split_whitespace).collect()
+}
+
+fn target(image: &[u8], capability: u32) -> String {
+    let ptx = select_ptx(image, capability).unwrap().text;
+    ptx.lines().find(|line| line.starts_with(".target")).unwrap().to_owned()
+}
+
+fn compressed_forms() -> [Vec<u8>; 3] {
+    ["-compress-mode=speed", "-compress-mode=size", "-no-compress"]
+        .map(|mode| nvcc(Cuda::V13, &format!("-fatbin {mode}")))
+}
+
+#[test]
+fn every_compression_gives_the_text_that_nvcc_prints() {
+    let printed = String::from_utf8(nvcc(Cuda::V13, "-ptx")).unwrap();
+    for image in compressed_forms() {
+        assert_eq!(statements(&select_ptx(&image, 75).unwrap().text), statements(&printed));
+    }
+}
+
+#[test]
+fn the_newest_ptx_that_suits_the_device_is_chosen_else_the_oldest() {
+    let codes =
+        ["80", "60", "90a", "70"].map(|n| format!("-gencode=arch=compute_{n},code=compute_{n}"));
+    let image = nvcc(Cuda::V12, &format!("-fatbin {}", codes.join(" ")));
+    assert_eq!(target(&image, 75), ".target sm_70");
+    assert_eq!(target(&image, 80), ".target sm_80");
+    assert_eq!(target(&image, 100), ".target sm_80");
+    assert_eq!(target(&image, 52), ".target sm_60");
+}
+
+#[test]
+fn machine_code_alone_is_refused_with_its_architecture() {
+    for cuda in Cuda::ALL {
+        for form in ["-fatbin", "-cubin"] {
+            let image = nvcc(cuda, &format!("{form} -gencode=arch=compute_80,code=sm_86"));
+            assert_eq!(select_ptx(&image, 75), Err(Error::NoPtx { architectures: vec![86] }));
+        }
+    }
+}
+
+#[test]
+fn line_information_brings_ptx_into_a_cubin() {
+    for form in ["-cubin", "-fatbin -Xfatbin=-compress-all"] {
+        let image =
+            nvcc(Cuda::V13, &format!("{form} -lineinfo -gencode=arch=compute_75,code=sm_75"));
+        let ptx = select_ptx(&image, 75).unwrap().text;
+        assert!(ptx.contains(".entry marked(") && ptx.contains(", 750;"), "{ptx}");
+    }
+}
+
+#[test]
+fn the_length_behind_a_pointer_is_that_of_the_file() {
+    let cubin = nvcc(Cuda::V13, "-cubin -lineinfo -gencode=arch=compute_75,code=sm_75");
+    for image in [nvcc(Cuda::V13, "-fatbin -no-compress"), cubin] {
+        let followed = [&image[..], &[0xff; 64]].concat();
+        // SAFETY: the image is whole.
+        assert_eq!(unsafe { image_at(followed.as_ptr().cast()) }, Ok(&image[..]));
+    }
+    // SAFETY: it is a C string.
+    assert_eq!(unsafe { image_at(c"ab".as_ptr().cast()) }, Ok(&b"ab"[..]));
+}
+
+#[test]
+fn a_truncated_fat_binary_is_called_damaged() {
+    let [image, ..] = compressed_forms();
+    for length in 4..image.len() {
+        let result = select_ptx(&image[..length], 75);
+        assert!(matches!(result, Err(Error::DamagedContainer(_))), "at {length}: {result:?}");
+    }
+}
+
+#[test]
+fn a_damaged_size_is_noticed_and_no_other_damage_panics() {
+    const DECOMPRESSED_SIZE: usize = 16 + 56;
+    for mode in ["speed", "size"] {
+        let image = nvcc(Cuda::V13, &format!("-fatbin -arch=compute_75 -compress-mode={mode}"));
+        for place in 0..image.len() {
+            let mut damaged = image.clone();
+            damaged[place] ^= 0xff;
+            let result = select_ptx(&damaged, 75);
+            if (DECOMPRESSED_SIZE..DECOMPRESSED_SIZE + 8).contains(&place) {
+                assert!(matches!(result, Err(Error::DamagedContainer(_))), "at {place}");
+            }
+        }
+    }
+}
