@@ -13,6 +13,7 @@
 #![forbid(unsafe_code)]
 
 pub mod build;
+pub mod decode_log;
 pub mod dist;
 mod paths;
 pub mod process;

@@ -8,7 +8,7 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-use crate::{Outcome, dist};
+use crate::{Outcome, decode_log, dist};
 
 /// A temporary folder with a kernel cache of its own, which starts empty.
 #[derive(Debug)]
@@ -47,7 +47,7 @@ impl Sandbox {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         for (name, _) in env::vars_os() {
-            if name.as_encoded_bytes().starts_with(b"CUPROUS_") {
+            if name.as_encoded_bytes().starts_with(b"CUPROUS_") && name != decode_log::VARIABLE {
                 command.env_remove(name);
             }
         }

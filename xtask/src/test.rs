@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::Result;
 use test_support::process::{self, cargo};
-use test_support::{Cuda, Dist, tools, workspace_dir};
+use test_support::{Cuda, Dist, Sandbox, decode_log, tools, workspace_dir};
 
 use crate::setup::{Needs, catalog};
 
@@ -29,14 +29,27 @@ pub fn run() -> Result<()> {
     let everything = ["--workspace", "--all-targets", "--all-features", "--locked"];
     step("Rust lints", cargo().arg("clippy").args(everything).args(["--", "-D", "warnings"]))?;
     Dist::build()?;
-    step("tests", cargo().args(["test", "--workspace", "--no-fail-fast"]))
+    cargo_test(&["--workspace"])
 }
 
 pub fn run_clients() -> Result<()> {
     client_needs().install()?;
     Dist::build()?;
-    let suite = ["--package", "system_tests", "--features", "clients", "--test", "clients"];
-    step("client tests", cargo().arg("test").args(suite))
+    cargo_test(&["--package", "system_tests", "--features", "clients", "--test", "clients"])
+}
+
+/// Runs tests, and then checks the decoding of every GPU instruction that any of them executed.
+fn cargo_test(selection: &[&str]) -> Result<()> {
+    let sandbox = Sandbox::new();
+    let log = sandbox.path("executed.s");
+    let mut tests = cargo();
+    step(
+        "tests",
+        tests.args(["test", "--no-fail-fast"]).args(selection).env(decode_log::VARIABLE, &log),
+    )?;
+    let count = decode_log::check(&log)?;
+    eprintln!("==> the decoder agrees with llvm-mc on all {count} different instructions executed");
+    Ok(())
 }
 
 fn lint_python() -> Result<()> {

@@ -12,6 +12,7 @@ const RATTLER: &str = "py-rattler==0.30.0";
 pub fn build_tools() -> Needs {
     packages([
         ("build-essential", Sign::Runs(&["c++", "--version"])),
+        ("llvm-22", Sign::InLlvm("bin/llvm-mc")),
         ("llvm-22-dev", Sign::InLlvm("lib/libLLVMCore.a")),
         ("liblld-22-dev", Sign::InLlvm("lib/liblldELF.a")),
         ("libpolly-22-dev", Sign::InLlvm("lib/libPolly.a")),
@@ -37,7 +38,7 @@ pub fn cuda(releases: &[Cuda]) -> Needs {
     }))
 }
 
-/// What it takes to build HIP and C for an AMD GPU, and to read the result.
+/// What it takes to build HIP and C for an AMD GPU.
 pub fn hip() -> Needs {
     // Debian's HIP headers are too old for clang 22, and conda-forge has none.
     let headers =
@@ -46,7 +47,6 @@ pub fn hip() -> Needs {
         ("clang-22", Sign::InLlvm("bin/clang++")),
         ("clang-tools-22", Sign::InLlvm("bin/clang-offload-bundler")),
         ("lld-22", Sign::InLlvm("bin/ld.lld")),
-        ("llvm-22", Sign::InLlvm("bin/llvm-mc")),
     ]);
     compilers.and(tools([("hip", headers), ("rocm", conda(["rocm-device-libs=6.4.3"]))]))
 }
