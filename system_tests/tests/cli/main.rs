@@ -1,0 +1,15 @@
+//! The `cuprous` command, one module to a subcommand.
+
+mod compile;
+mod doctor;
+mod run;
+
+use std::process::Command;
+
+use test_support::{Sandbox, dist};
+
+fn cuprous(sandbox: &Sandbox, arguments: &[&str]) -> Command {
+    let mut command = sandbox.command(dist().cuprous());
+    command.args(arguments);
+    command
+}

@@ -1,0 +1,72 @@
+//! `cuprous run`
+
+use std::fs;
+use std::os::unix::process::ExitStatusExt;
+
+use system_tests::any_program;
+use test_support::{Outcome, Sandbox, dist};
+
+use crate::cuprous;
+
+fn run_shell(script: &str, variables: &[(&str, &str)]) -> Outcome {
+    let arguments = ["run", "--", "sh", "-c", script];
+    Outcome::of(cuprous(&Sandbox::new(), &arguments).envs(variables.iter().copied()))
+}
+
+#[test]
+fn the_device_flag_overrides_the_variable() {
+    let sandbox = Sandbox::new();
+    let mut command = cuprous(&sandbox, &["run", "--device", "soft", "--"]);
+    Outcome::of(command.arg(any_program()).env("CUPROUS_DEVICE", "nonsense")).assert_passed();
+}
+
+#[test]
+fn a_moved_distribution_works_from_a_path_with_spaces() {
+    let sandbox = Sandbox::new();
+    let moved = dist().copy_to(&sandbox.path("my \"tools\" folder"));
+    let outcome = Outcome::of(sandbox.command(moved.cuprous()).arg("run").arg(any_program()));
+    assert_eq!(outcome.assert_passed().stderr, "");
+
+    fs::remove_file(moved.libcuda()).unwrap();
+    let outcome = Outcome::of(sandbox.command(moved.cuprous()).arg("run").arg(any_program()));
+    assert_eq!(outcome.assert_stderr_has("libcuda.so.1 is missing").status.code(), Some(1));
+}
+
+#[test]
+fn arguments_pass_through_as_they_are() {
+    let arguments = ["run", "printf", "[%s]", "a b", "", "--device", "--help", "--", "$x\n"];
+    let outcome = Outcome::of(&mut cuprous(&Sandbox::new(), &arguments));
+    assert_eq!(outcome.stdout, "[a b][][--device][--help][--][$x\n]");
+}
+
+#[test]
+fn the_exit_code_or_signal_is_the_programs() {
+    assert_eq!(run_shell("exit 42", &[]).status.code(), Some(42));
+    assert_eq!(run_shell("kill -PIPE $$", &[]).status.signal(), Some(13));
+}
+
+#[test]
+fn the_users_own_settings_are_kept() {
+    let script = "echo \"$LD_PRELOAD\"; echo \"$LD_LIBRARY_PATH\"; echo $CUPY_COMPILE_WITH_PTX";
+    let lib_dir = dist().lib_dir().canonicalize().unwrap().display().to_string();
+    let own =
+        [("LD_PRELOAD", "libm.so.6"), ("LD_LIBRARY_PATH", "/mine"), ("CUPY_COMPILE_WITH_PTX", "0")];
+
+    let outcome = run_shell(script, &own);
+    assert!(outcome.stdout.starts_with("libm.so.6:"), "{outcome}");
+    outcome.assert_stdout_has(&format!("libcuda.so.1\n{lib_dir}:/mine\n0\n"));
+    run_shell(script, &[]).assert_stdout_has(&format!("libcuda.so.1\n{lib_dir}\n1\n"));
+}
+
+#[test]
+fn a_missing_program_is_named() {
+    let outcome = Outcome::of(&mut cuprous(&Sandbox::new(), &["run", "--", "./no such program"]));
+    outcome.assert_stderr_has("error: cannot run ./no such program");
+    assert_eq!(outcome.status.code(), Some(127));
+}
+
+#[test]
+fn a_misspelt_device_lists_the_valid_ones() {
+    let outcome = Outcome::of(&mut cuprous(&Sandbox::new(), &["run", "--device=gpu", "true"]));
+    assert!(!outcome.assert_stderr_has("auto, hip, soft").status.success());
+}

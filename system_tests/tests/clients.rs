@@ -1,0 +1,25 @@
+//! Every program on further releases of CUDA, and on each kind of runtime.
+//! `cargo xtask test --clients` installs those releases and runs this.
+
+use system_tests::{program, program_files};
+use test_support::{Cuda, Outcome, Sandbox, build, program_source};
+
+#[test]
+fn with_the_static_runtime() {
+    for cuda in Cuda::FURTHER {
+        for file in program_files() {
+            Sandbox::new().run(&program(cuda, &file)).assert_passed();
+        }
+    }
+}
+
+#[test]
+fn with_the_shared_runtime() {
+    for cuda in Cuda::FURTHER {
+        for file in program_files() {
+            let program = build::nvcc(cuda, &program_source(&file), &["--cudart=shared"]);
+            Outcome::of(Sandbox::new().preloaded(program).env("LD_LIBRARY_PATH", cuda.lib_dir()))
+                .assert_passed();
+        }
+    }
+}
