@@ -43,6 +43,8 @@ pub struct Program {
     /// as zero and is not checked.
     pub memory_before: Vec<u32>,
     pub memory_after: Vec<u32>,
+    /// The error that the driver must give instead of results.
+    pub error: Option<&'static str>,
     pub outputs: usize,
     pub expected: Rc<dyn Fn(Thread) -> Vec<u32>>,
 }
@@ -65,6 +67,7 @@ impl Program {
             dynamic_shared_bytes: 0,
             memory_before: Vec::new(),
             memory_after: Vec::new(),
+            error: None,
             outputs: expected(Thread { block: 0, index: 0, id: 0 }).into().len(),
             expected: Rc::new(move |thread| expected(thread).into()),
         }

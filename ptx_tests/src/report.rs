@@ -46,7 +46,7 @@ impl Verdict {
         }
     }
 
-    pub fn cannot_run(&mut self, message: &str) {
+    pub fn fail_with(&mut self, message: &str) {
         self.fail(|| message.split_whitespace().join(" "));
     }
 

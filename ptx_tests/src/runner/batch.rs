@@ -153,7 +153,7 @@ mad.wide.u32 %result, %id, {SLOT}, %results;
             (Ok(()), _) => self.judge(launch.arguments[RESULTS].bytes(), report),
             (Err(message), [only]) => {
                 let constants = only.describe_constants();
-                report.case(&self.name(&only.form)).cannot_run(&format!("{constants}{message}"));
+                report.case(&self.name(&only.form)).fail_with(&format!("{constants}{message}"));
             }
             // Halve the batch until the forms at fault stand alone.
             (Err(_), variants) => {

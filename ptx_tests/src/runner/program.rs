@@ -35,8 +35,11 @@ pub fn run(program: &Program, device: &mut dyn Device, report: &mut Report) {
         variables: program.host_writes.clone(),
     };
     let verdict = report.case(&program.name);
-    if let Err(message) = device.run(&mut launch) {
-        return verdict.cannot_run(&message);
+    match (device.run(&mut launch), program.error) {
+        (Ok(()), None) => {}
+        (Err(message), Some(error)) if message.contains(error) => return,
+        (Err(message), _) => return verdict.fail_with(&message),
+        (Ok(()), Some(error)) => return verdict.fail_with(&format!("ran, expected {error}")),
     }
 
     let words = |buffer: usize| {

@@ -10,6 +10,7 @@ pub fn programs() -> Vec<Program> {
     programs.extend([
         initialisers(),
         addresses_in_initialisers(),
+        address_in_single_bytes(),
         variables_written_by_the_host(),
         variable_shared_by_threads(),
         parameter_layout(),
@@ -18,6 +19,7 @@ pub fn programs() -> Vec<Program> {
         local_array(),
         load_over_its_address(),
         guarded_null_accesses(),
+        null_store(),
         negative_offsets(),
     ]);
     programs
@@ -150,6 +152,19 @@ fn addresses_in_initialisers() -> Program {
          .global .u64 pointers[2] = {generic(words)+8, generic(constant)};
          .const .u64 in_space = words;",
     )
+}
+
+/// As nvcc writes a pointer in a packed structure.
+fn address_in_single_bytes() -> Program {
+    let bytes = (0..8).map(|byte| format!("{:#X}(generic(word))", 0xff_u64 << (8 * byte)));
+    let loads = (1..=8).rev().map(|offset| {
+        format!("ld.global.u8 %rd1, [packed+{offset}]; shl.b64 %rd0, %rd0, 8; or.b64 %rd0, %rd0, %rd1;\n")
+    });
+    let body = format!("mov.u64 %rd0, 0;\n{}ld.u32 %out0, [%rd0];", loads.collect::<String>());
+    Program::new("an address initialised byte by byte", body, |_| [11]).declaring(format!(
+        ".global .u32 word = 11;\n.global .u8 packed[9] = {{1, {}}};",
+        bytes.format(", ")
+    ))
 }
 
 fn variables_written_by_the_host() -> Program {
@@ -289,6 +304,13 @@ fn guarded_null_accesses() -> Program {
     )
     .given_memory([1, 2, 3, 4])
     .leaving_memory([1, 6, 3, 7])
+}
+
+/// A compiler that takes such a store for impossible deletes the kernel's body.
+fn null_store() -> Program {
+    let body = "mov.u64 %rd0, 0; st.u32 [%rd0], 1; mov.u32 %out0, 1;";
+    let program = Program::new("a store to address 0 faults", body, |_| [1]);
+    Program { error: Some("CUDA_ERROR_ILLEGAL_ADDRESS"), ..program }
 }
 
 /// The base alone may lie outside the variable, or even below address 0 of its space.
