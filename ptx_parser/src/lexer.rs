@@ -1,0 +1,202 @@
+//! Tokens. Each parser here first skips the white space and comments before its token.
+
+use winnow::combinator::{opt, preceded, repeat};
+use winnow::error::ErrMode;
+use winnow::prelude::*;
+use winnow::stream::{LocatingSlice, Location, Stream};
+use winnow::token::{one_of, take_till, take_while};
+
+use crate::operand::Constant;
+use crate::syntax::Field;
+use crate::{ErrorKind, ParseError, Span, Spanned};
+
+pub(crate) type Input<'a> = LocatingSlice<&'a str>;
+pub(crate) type Failure = ErrMode<ParseError>;
+pub(crate) type Parsed<T> = Result<T, Failure>;
+
+fn continues_name(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_' || c == '$'
+}
+
+pub(crate) fn starts_name(c: char) -> bool {
+    c.is_ascii_alphabetic() || matches!(c, '_' | '$' | '%')
+}
+
+/// Every run of characters in `text` that could be a name, without parsing it.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c| !continues_name(c) && c != '%').filter(|word| word.starts_with(starts_name))
+}
+
+/// Skips white space, comments and the preprocessor's line markers. It stops before a comment
+/// that is never closed, which the next token then reports.
+pub(crate) fn skip_trivia(input: &mut Input) {
+    loop {
+        let rest: &str = input;
+        let length = match rest.as_bytes() {
+            [b' ' | b'\t' | b'\n' | b'\r' | 0x0b | 0x0c | 0, ..] => 1,
+            [0xef, 0xbb, 0xbf, ..] => 3,
+            [b'/', b'/', ..]
+            | [b'#', b' ', b'0'..=b'9', ..]
+            | [b'#', b'l', b'i', b'n', b'e', ..] => rest.find('\n').unwrap_or(rest.len()),
+            [b'/', b'*', ..] => match rest[2..].find("*/") {
+                Some(end) => end + 4,
+                None => return,
+            },
+            _ => return,
+        };
+        input.next_slice(length);
+    }
+}
+
+/// The first character of the next token.
+pub(crate) fn peek(input: &mut Input) -> Option<char> {
+    skip_trivia(input);
+    input.peek_token()
+}
+
+/// Consumes `symbol` if it comes next.
+pub(crate) fn eat(input: &mut Input, symbol: char) -> bool {
+    peek(input) == Some(symbol) && input.next_token().is_some()
+}
+
+pub(crate) fn symbol<'a>(symbol: char) -> impl Parser<Input<'a>, char, Failure> {
+    move |input: &mut Input<'a>| {
+        skip_trivia(input);
+        one_of(symbol).parse_next(input)
+    }
+}
+
+pub(crate) fn require(input: &mut Input, symbol: char) -> Parsed<()> {
+    if eat(input, symbol) { Ok(()) } else { Err(here(input, ErrorKind::ExpectedSymbol(symbol))) }
+}
+
+/// An error that points at the next token.
+pub(crate) fn here(input: &mut Input, kind: ErrorKind) -> Failure {
+    let first = peek(input).map_or(0, char::len_utf8);
+    let start = input.current_token_start();
+    if input.starts_with("/*") {
+        return ErrorKind::Unclosed("comment").cut((start..start + 2).into());
+    }
+    let rest = &input[first..];
+    let length = first + rest.find(|c| !continues_name(c)).unwrap_or(rest.len());
+    kind.cut((start..start + length).into())
+}
+
+/// Makes it an error, with no backtracking, if `parser` does not match.
+pub(crate) fn expect<'a, T>(
+    what: &'static str,
+    parser: impl Parser<Input<'a>, T, Failure>,
+) -> impl Parser<Input<'a>, T, Failure> {
+    let mut attempt = opt(parser);
+    move |input: &mut Input<'a>| {
+        attempt.parse_next(input)?.ok_or_else(|| here(input, ErrorKind::Expected(what)))
+    }
+}
+
+pub(crate) fn spanned<'a, T>(
+    parser: impl Parser<Input<'a>, T, Failure>,
+) -> impl Parser<Input<'a>, Spanned<T>, Failure> {
+    let mut parser = parser.with_span();
+    move |input: &mut Input<'a>| {
+        skip_trivia(input);
+        let (value, range) = parser.parse_next(input)?;
+        Ok(Spanned { value, span: range.into() })
+    }
+}
+
+pub(crate) fn name<'a>(input: &mut Input<'a>) -> Parsed<Spanned<&'a str>> {
+    spanned((one_of(starts_name), take_while(0.., continues_name)).take()).parse_next(input)
+}
+
+/// A directive or modifier, such as `.L1::evict_last`. The value leaves out the dot.
+pub(crate) fn dotted<'a>(input: &mut Input<'a>) -> Parsed<Spanned<&'a str>> {
+    let part = || take_while(1.., |c: char| c.is_ascii_alphanumeric() || c == '_');
+    let qualifiers = repeat::<_, _, (), _, _>(0.., ("::", part()));
+    spanned(preceded('.', (part(), qualifiers).take())).parse_next(input)
+}
+
+pub(crate) fn directive<'a>(word: &'static str) -> impl Parser<Input<'a>, (), Failure> {
+    dotted.verify(move |found: &Spanned<&str>| found.value == word).void()
+}
+
+/// A directive that spells a value of `T`.
+pub(crate) fn choice<T: Field>(input: &mut Input) -> Parsed<T> {
+    dotted.verify_map(|found| T::from_word(Some(found.value))).parse_next(input)
+}
+
+pub(crate) fn string<'a>(input: &mut Input<'a>) -> Parsed<&'a str> {
+    let quote = spanned('"').parse_next(input)?;
+    let text = take_till(0.., ['"', '\n']).parse_next(input)?;
+    match input.next_token() {
+        Some('"') => Ok(text),
+        _ => Err(ErrorKind::Unclosed("string").cut(quote.span)),
+    }
+}
+
+pub(crate) fn number(input: &mut Input) -> Parsed<Constant> {
+    let Spanned { value: text, span } = spanned(number_text).parse_next(input)?;
+    number_value(text).ok_or_else(|| ErrorKind::BadNumber(text.to_owned()).cut(span))
+}
+
+/// A literal that cannot be negative, such as a size or a line number.
+pub(crate) fn count(input: &mut Input) -> Parsed<u64> {
+    expect("a whole number", number.verify_map(Constant::integer)).parse_next(input)
+}
+
+fn number_text<'a>(input: &mut Input<'a>) -> Parsed<&'a str> {
+    let digits = || take_while(0.., |c: char| c.is_ascii_alphanumeric() || c == '.');
+    let whole = |input: &mut Input<'a>| {
+        let start = (opt('.'), one_of('0'..='9'), digits()).take().parse_next(input)?;
+        let is_decimal = |text: &str| text.chars().all(|c| c.is_ascii_digit() || c == '.');
+        if start.strip_suffix(['e', 'E']).is_some_and(is_decimal) {
+            opt((one_of(['+', '-']), digits())).parse_next(input)?;
+        }
+        Ok(())
+    };
+    whole.take().parse_next(input)
+}
+
+fn number_value(text: &str) -> Option<Constant> {
+    let (radix, digits) = match text.as_bytes() {
+        [b'0', b'f' | b'F', ..] if text.len() == 10 => {
+            return u32::from_str_radix(&text[2..], 16).ok().map(Constant::F32);
+        }
+        [b'0', b'd' | b'D', ..] if text.len() == 18 => {
+            return u64::from_str_radix(&text[2..], 16).ok().map(Constant::F64);
+        }
+        [b'0', b'x' | b'X', ..] => (16, &text[2..]),
+        [b'0', b'b' | b'B', ..] => (2, &text[2..]),
+        _ if text.contains(['.', 'e', 'E']) => {
+            return text.parse().ok().map(|value: f64| Constant::F64(value.to_bits()));
+        }
+        [b'0', ..] => (8, text),
+        _ => (10, text),
+    };
+    let unsigned = digits.strip_suffix('U');
+    let value = u64::from_str_radix(unsigned.unwrap_or(digits), radix).ok()?;
+    Some(match i64::try_from(value) {
+        Ok(value) if unsigned.is_none() => Constant::Signed(value),
+        _ => Constant::Unsigned(value),
+    })
+}
+
+/// Skips from a `{` to its `}`, and gives the span between them.
+pub(crate) fn skip_braces(input: &mut Input) -> Parsed<Span> {
+    let open = spanned('{').parse_next(input)?.span;
+    let mut depth = 1_usize;
+    while depth > 0 {
+        let special =
+            input.bytes().position(|byte| matches!(byte, b'{' | b'}' | b'/' | b'"' | b'#'));
+        input.next_slice(special.ok_or_else(|| ErrorKind::Unclosed("brace").cut(open))?);
+        if peek(input) == Some('"') {
+            string(input)?;
+            continue;
+        }
+        match input.next_token() {
+            Some('{') => depth += 1,
+            Some('}') => depth -= 1,
+            _ => {}
+        }
+    }
+    Ok((open.range().end..input.previous_token_end() - 1).into())
+}

@@ -1,0 +1,188 @@
+//! Finds the declared form that a written instruction has, or says why none fits.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use super::{Form, MOST_FIELDS, OperandSlot, Operands, Shape, Syntax, Words};
+use crate::ast::Name;
+use crate::instructions::{UNSUPPORTED, all_syntax};
+use crate::operand::{Operand, OperandKind};
+use crate::{ErrorKind, Instruction, ParseError, Span};
+
+/// A form, as one of its opcodes begins it.
+#[derive(Clone, Copy)]
+struct Entry {
+    opcode: &'static str,
+    syntax: &'static Syntax,
+    form: &'static Form,
+}
+
+static BY_OPCODE: LazyLock<HashMap<&str, Vec<Entry>>> = LazyLock::new(|| {
+    let mut table: HashMap<_, Vec<_>> = HashMap::new();
+    for syntax in all_syntax() {
+        for form in syntax.forms {
+            for &opcode in form.opcodes {
+                table.entry(opcode).or_default().push(Entry { opcode, syntax, form });
+            }
+        }
+    }
+    table
+});
+
+/// An opcode and its modifiers, as written.
+pub(crate) struct Mnemonic<'a, 'text> {
+    pub opcode: Name<'text>,
+    pub modifiers: &'a [Name<'text>],
+}
+
+pub(crate) struct WrittenOperand<'a> {
+    pub operand: Operand<'a>,
+    pub after_bar: bool,
+}
+
+/// The forms that a mnemonic fits, at least one, each with the words for its fields.
+pub(crate) struct Candidates(Vec<(Entry, Words)>);
+
+/// The word in each of a form's modifier slots.
+type Filled = [Option<&'static str>; MOST_FIELDS];
+
+impl Mnemonic<'_, '_> {
+    pub fn candidates(&self) -> Result<Candidates, ParseError> {
+        let Some(entries) = BY_OPCODE.get(self.opcode.value) else {
+            return Err(match UNSUPPORTED.contains(&self.opcode.value) {
+                true => ErrorKind::UnsupportedOpcode(self.text()).at(self.span()),
+                false => ErrorKind::UnknownOpcode(self.opcode.value.into()).at(self.opcode.span),
+            });
+        };
+        let complete = |&entry: &Entry| {
+            let filled = self.fill(entry.form)?;
+            first_gap(entry.form, &filled).is_none().then(|| (entry, entry.words(&filled)))
+        };
+        let candidates: Vec<_> = entries.iter().filter_map(complete).collect();
+        if candidates.is_empty() { Err(self.explain(entries)) } else { Ok(Candidates(candidates)) }
+    }
+
+    /// Puts each modifier in the first free slot that takes it.
+    fn fill(&self, form: &Form) -> Option<Filled> {
+        let mut filled: Filled = [None; MOST_FIELDS];
+        for modifier in self.modifiers {
+            let (index, word) = form.modifiers.iter().enumerate().find_map(|(index, slot)| {
+                let open =
+                    filled[index].is_none() && slot.follows.is_none_or(|s| filled[s].is_some());
+                Some((index, *slot.words.iter().find(|&&word| open && word == modifier.value)?))
+            })?;
+            filled[index] = Some(word);
+        }
+        Some(filled)
+    }
+
+    fn explain(&self, entries: &[Entry]) -> ParseError {
+        let slots = || entries.iter().flat_map(|entry| entry.form.modifiers);
+        let is_unknown =
+            |modifier: &&Name| !slots().any(|slot| slot.words.contains(&modifier.value));
+        if let Some(modifier) = self.modifiers.iter().find(is_unknown) {
+            let (opcode, span) = (self.opcode.value.into(), modifier.span);
+            return ErrorKind::UnknownModifier { opcode, modifier: modifier.value.into() }.at(span);
+        }
+
+        let gaps =
+            entries.iter().filter_map(|entry| first_gap(entry.form, &self.fill(entry.form)?));
+        let mut choices = Vec::new();
+        for choice in gaps.flatten().map(|word| format!("`.{word}`")) {
+            if !choices.contains(&choice) {
+                choices.push(choice);
+            }
+        }
+        let written = self.text();
+        let kind = if choices.is_empty() {
+            let forms: Vec<_> =
+                entries.iter().map(|entry| entry.form.outline(entry.opcode)).collect();
+            ErrorKind::ConflictingModifiers { written, forms: forms.join("\n") }
+        } else {
+            ErrorKind::MissingModifier { written, choices: choices.join(", ") }
+        };
+        kind.at(self.span())
+    }
+
+    fn text(&self) -> String {
+        let words = std::iter::once(&self.opcode).chain(self.modifiers);
+        words.map(|word| word.value).collect::<Vec<_>>().join(".")
+    }
+
+    fn span(&self) -> Span {
+        self.opcode.span.through(self.modifiers.last().unwrap_or(&self.opcode).span)
+    }
+}
+
+/// The words of the first slot that the form requires and that is empty.
+fn first_gap(form: &Form, filled: &Filled) -> Option<&'static [&'static str]> {
+    let mut slots = form.modifiers.iter().zip(filled);
+    slots.find(|(slot, word)| !slot.optional && word.is_none()).map(|(slot, _)| slot.words)
+}
+
+impl Entry {
+    fn words(&self, filled: &Filled) -> Words {
+        let mut words = [None; MOST_FIELDS];
+        let fields = self.form.modifiers.iter().map(|slot| slot.field).zip(filled.iter().copied());
+        for (field, word) in fields.chain([(self.form.opcode_field, Some(self.opcode))]) {
+            if let Some(field) = field {
+                words[field] = word;
+            }
+        }
+        words
+    }
+}
+
+impl Candidates {
+    pub fn take_lists(&self) -> bool {
+        let mut slots = self.0.iter().flat_map(|(entry, _)| entry.form.operands);
+        slots.any(|slot| slot.shape == Shape::List)
+    }
+
+    /// The instruction, in the first form that the operands fit.
+    pub fn build<'a>(
+        &self,
+        mnemonic: &Mnemonic,
+        operands: Vec<WrittenOperand<'a>>,
+    ) -> Result<Instruction<Operand<'a>>, ParseError> {
+        let mut fields = [0; MOST_FIELDS];
+        let fits = |(entry, _): &&(Entry, _)| assign(entry.form.operands, &operands, &mut fields);
+        let Some((entry, words)) = self.0.iter().find(fits) else {
+            let last = operands.last().map_or(mnemonic.span(), |last| last.operand.span);
+            let (written, expected) = (mnemonic.text(), self.0[0].0.form.operand_text);
+            let span = mnemonic.span().through(last);
+            return Err(ErrorKind::WrongOperands { written, expected }.at(span));
+        };
+        let mut by_field: Operands = Default::default();
+        for (written, field) in operands.into_iter().zip(fields) {
+            by_field[field] = Some(written.operand);
+        }
+        Ok((entry.syntax.build)(words, &mut by_field).expect("each form agrees with its fields"))
+    }
+}
+
+/// Gives each operand its field. An optional slot is filled if the rest then still fit.
+fn assign(slots: &[OperandSlot], operands: &[WrittenOperand], fields: &mut [usize]) -> bool {
+    let Some((slot, later_slots)) = slots.split_first() else { return operands.is_empty() };
+    if let Some((first, later)) = operands.split_first()
+        && slot.takes(first)
+        && assign(later_slots, later, &mut fields[1..])
+    {
+        fields[0] = slot.field;
+        return true;
+    }
+    slot.optional && assign(later_slots, operands, fields)
+}
+
+impl OperandSlot {
+    fn takes(&self, written: &WrittenOperand) -> bool {
+        let has_shape = match written.operand.value {
+            OperandKind::Address { .. } => self.shape == Shape::Address,
+            OperandKind::Element { .. } => matches!(self.shape, Shape::Address | Shape::Plain),
+            OperandKind::List(_) => self.shape == Shape::List,
+            OperandKind::Not(_) => self.shape == Shape::Negatable,
+            _ => matches!(self.shape, Shape::Plain | Shape::Negatable),
+        };
+        has_shape && self.after_bar == written.after_bar
+    }
+}
