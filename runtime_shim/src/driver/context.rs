@@ -1,0 +1,193 @@
+//! Contexts: what owns memory, streams and modules, and remembers that a kernel has failed.
+
+use std::collections::BTreeMap;
+use std::ffi::{c_int, c_uint};
+use std::mem;
+use std::sync::{Arc, OnceLock};
+
+use kernel_abi::Stop;
+use parking_lot::{MappedRwLockReadGuard, Mutex, RwLock, RwLockReadGuard};
+
+use super::handles::Table;
+use super::limits::Limits;
+use super::{Allocation, Event, Handle, Module, Stream, current};
+use crate::code::Code;
+use crate::edge::UserData;
+use crate::error::{Error, Result, require};
+use crate::hip::{Address, Gpu, SharedWord};
+
+static CONTEXTS: Table<Context> = Table::new();
+
+pub struct Context {
+    pub handle: Handle,
+    pub gpu: &'static Gpu,
+    pub settings: Mutex<Settings>,
+    /// The CUDA runtime's own state for this context, under its keys.
+    pub storage: Mutex<BTreeMap<UserData, (UserData, Option<Destructor>)>>,
+    /// How often a primary context is retained. Others have no count.
+    retains: Option<Mutex<usize>>,
+    life: RwLock<Option<Life>>,
+}
+
+/// Takes the context, the key and the value.
+pub type Destructor = extern "C" fn(Handle, UserData, UserData);
+
+#[derive(Default)]
+pub struct Settings {
+    /// These choose how the host waits and the like, which HIP decides for itself.
+    pub flags: c_uint,
+    /// A hint that AMD GPUs, whose cache and shared memory are apart, have no use for.
+    pub cache_preference: c_int,
+    pub limits: Limits,
+}
+
+/// What a context has while it is active. A primary context gets a new one after each reset.
+struct Life {
+    id: Handle,
+    /// Where a kernel leaves a [`Stop`].
+    status: SharedWord,
+    failure: OnceLock<Error>,
+}
+
+impl Context {
+    pub(super) fn primary(gpu: &'static Gpu) -> Arc<Self> {
+        Self::add(gpu, Some(Mutex::new(0)), None)
+    }
+
+    pub fn create(gpu: &'static Gpu, flags: c_uint) -> Result<Arc<Self>> {
+        check_flags(flags)?;
+        let context = Self::add(gpu, None, Some(Life::new(gpu)?));
+        context.settings.lock().flags = flags;
+        Ok(context)
+    }
+
+    fn add(gpu: &'static Gpu, retains: Option<Mutex<usize>>, life: Option<Life>) -> Arc<Self> {
+        CONTEXTS.add(|handle| Self {
+            handle,
+            gpu,
+            settings: Mutex::default(),
+            storage: Mutex::default(),
+            retains,
+            life: RwLock::new(life),
+        })
+    }
+
+    pub fn find(handle: Handle) -> Result<Arc<Self>> {
+        CONTEXTS.get(handle).map_err(|_| Code::INVALID_CONTEXT.into())
+    }
+
+    pub fn destroy(&self) -> Result {
+        if self.retains.is_some() {
+            return Err(Code::INVALID_CONTEXT.into());
+        }
+        self.reset();
+        CONTEXTS.remove(self.handle)?;
+        if current::handle() == self.handle {
+            current::pop();
+        }
+        Ok(())
+    }
+
+    pub fn retain(&self) -> Result {
+        let mut retains = self.retains.as_ref().ok_or(Code::INVALID_CONTEXT)?.lock();
+        if !self.is_active() {
+            *self.life.write() = Some(Life::new(self.gpu)?);
+        }
+        *retains += 1;
+        Ok(())
+    }
+
+    pub fn release(&self) -> Result {
+        let mut retains = self.retains.as_ref().ok_or(Code::INVALID_CONTEXT)?.lock();
+        *retains = retains.checked_sub(1).ok_or(Code::INVALID_CONTEXT)?;
+        if *retains == 0 {
+            self.reset();
+        }
+        Ok(())
+    }
+
+    /// Frees all that the context owns, and leaves it inactive.
+    pub fn reset(&self) {
+        // The destructors call the driver, so the context is still whole and no lock is held.
+        let storage = mem::take(&mut *self.storage.lock());
+        for (key, (value, destructor)) in storage {
+            destructor.inspect(|destroy| destroy(self.handle, key, value));
+        }
+        // A failure no longer matters, but running kernels must not lose their memory.
+        let _ = self.gpu.synchronize();
+        let _life = self.life.write().take();
+        Module::unload_all_in(self);
+        Event::destroy_all_in(self);
+        Stream::destroy_all_in(self);
+        Allocation::free_where(|allocation| allocation.context_handle() == self.handle);
+        *self.settings.lock() = Settings::default();
+    }
+
+    pub fn is_active(&self) -> bool {
+        self.life.read().is_some()
+    }
+
+    /// Differs from that of every other context, and of this one before a reset.
+    pub fn id(&self) -> Result<u64> {
+        Ok(self.life()?.id.0 as u64)
+    }
+
+    pub fn set_flags(&self, flags: c_uint) -> Result {
+        check_flags(flags)?;
+        self.settings.lock().flags = flags;
+        Ok(())
+    }
+
+    /// Fails if the context is inactive, or if a kernel has failed.
+    pub fn check(&self) -> Result {
+        self.life()?.check()?;
+        self.gpu.check()
+    }
+
+    /// Waits as `wait` does, then reports the failure of any kernel that has run.
+    pub fn wait(&self, wait: impl FnOnce() -> Result) -> Result {
+        self.check()?;
+        wait()?;
+        self.check()
+    }
+
+    pub fn synchronize(&self) -> Result {
+        self.wait(|| self.gpu.synchronize())
+    }
+
+    pub(super) fn status_address(&self) -> Result<Address> {
+        Ok(self.life()?.status.device_address())
+    }
+
+    fn life(&self) -> Result<MappedRwLockReadGuard<'_, Life>> {
+        let life = RwLockReadGuard::try_map(self.life.read(), Option::as_ref);
+        life.map_err(|_| Code::CONTEXT_IS_DESTROYED.into())
+    }
+}
+
+impl Life {
+    fn new(gpu: &'static Gpu) -> Result<Self> {
+        gpu.check()?;
+        Ok(Self {
+            id: Handle::unique(),
+            status: SharedWord::zeroed(gpu)?,
+            failure: OnceLock::new(),
+        })
+    }
+
+    fn check(&self) -> Result {
+        let status = self.status.get();
+        if status == 0 {
+            return Ok(());
+        }
+        let cause = Stop::from_status(status)
+            .map_or("a kernel overwrote the context's status word", Stop::explanation);
+        Err(self.failure.get_or_init(|| Error::new(Code::LAUNCH_FAILED, cause)).clone())
+    }
+}
+
+fn check_flags(flags: c_uint) -> Result {
+    const ALL: c_uint = 0xff;
+    const SCHEDULING: c_uint = 0x7;
+    require(flags & !ALL == 0 && (flags & SCHEDULING).count_ones() <= 1)
+}

@@ -1,0 +1,107 @@
+//! Functions: a kernel in one module, loaded with the addresses of that module's variables.
+
+use std::ffi::c_int;
+use std::sync::Arc;
+
+use kernel_abi::Slot;
+use once_cell::sync::OnceCell;
+use parking_lot::Mutex;
+
+use super::handles::Table;
+use super::kernel::Preferences;
+use super::{Context, Handle, Kernel, Module, Translation, current};
+use crate::code::Code;
+use crate::error::{Error, Result};
+use crate::hip::LoadedKernel;
+
+static FUNCTIONS: Table<Function> = Table::new();
+
+pub struct Function {
+    pub handle: Handle,
+    pub module: Arc<Module>,
+    pub kernel: Arc<Kernel>,
+    /// What `cuFuncSetAttribute` has set, which overrides the kernel's.
+    preferences: Mutex<Preferences>,
+    loaded: OnceCell<LoadedKernel>,
+}
+
+impl Function {
+    pub(super) fn add(module: Arc<Module>, kernel: Arc<Kernel>) -> Arc<Self> {
+        let (preferences, loaded) = Default::default();
+        FUNCTIONS.add(|handle| Self { handle, module, kernel, preferences, loaded })
+    }
+
+    /// A kernel's handle stands for its function in the current context.
+    pub fn find(handle: Handle) -> Result<Arc<Self>> {
+        FUNCTIONS.get(handle).or_else(|_| Ok(Self::of(Kernel::find(handle)?, &current::usable()?)))
+    }
+
+    /// A kernel's handle stands for its function in `context`, and a function must belong there.
+    pub fn find_in(handle: Handle, context: &Arc<Context>) -> Result<Arc<Self>> {
+        match FUNCTIONS.get(handle) {
+            Ok(function) if function.module.context.handle == context.handle => Ok(function),
+            Ok(function) => Err(Error::new(
+                Code::INVALID_HANDLE,
+                format_args!("{:?} was loaded in another context", function.kernel.name),
+            )),
+            Err(_) => Ok(Self::of(Kernel::find(handle)?, context)),
+        }
+    }
+
+    pub fn of(kernel: Arc<Kernel>, context: &Arc<Context>) -> Arc<Self> {
+        kernel.library.module(context).function(kernel)
+    }
+
+    pub(super) fn remove_where(doomed: impl Fn(&Self) -> bool) {
+        FUNCTIONS.remove_where(doomed);
+    }
+
+    pub fn translation(&self) -> Result<&Translation> {
+        self.kernel.translation(self.module.context.gpu)
+    }
+
+    pub fn attribute(&self, attribute: c_int) -> Result<c_int> {
+        self.translation()?.attribute(attribute, self.preferences()?)
+    }
+
+    pub fn set_attribute(&self, attribute: c_int, value: c_int) -> Result {
+        self.translation()?.set_attribute(attribute, value, &mut self.preferences.lock())
+    }
+
+    pub(super) fn max_dynamic_shared_bytes(&self) -> Result<u32> {
+        Ok(self.translation()?.max_dynamic_shared_bytes(self.preferences()?))
+    }
+
+    fn preferences(&self) -> Result<Preferences> {
+        let of_kernel = *self.translation()?.preferences.lock();
+        Ok(self.preferences.lock().or(of_kernel))
+    }
+
+    pub fn is_loaded(&self) -> bool {
+        self.loaded.get().is_some()
+    }
+
+    /// Compiles and loads the code, the first time.
+    pub fn load(&self) -> Result<&LoadedKernel> {
+        self.loaded.get_or_try_init(|| {
+            LoadedKernel::new(self.module.context.gpu, self.patched_code()?, &self.kernel.name)
+        })
+    }
+
+    fn patched_code(&self) -> Result<Vec<u8>> {
+        let Module { library, context, .. } = &*self.module;
+        let compiled = &self.translation()?.compiled;
+        let mut code = compiled.code_object.clone();
+        if let Some(table) = &compiled.address_table {
+            let (places, _) = code[table.file_offset..].as_chunks_mut();
+            for (place, slot) in places[..table.slots.len()].iter_mut().zip(&table.slots) {
+                let address = match slot {
+                    Slot::Variable(name) => library.variable(name, context)?.0,
+                    Slot::Status => context.status_address()?,
+                };
+                *place = address.0.to_le_bytes();
+            }
+        }
+        Ok(code)
+    }
+}

@@ -1,0 +1,185 @@
+//! Kernels: one entry of a library, and its translation for each device.
+
+use std::ffi::{CString, c_int};
+use std::sync::Arc;
+
+use compile_worker::Error as CompileFailure;
+use kernel_abi::{CompileError, CompileRequest, CompiledKernel};
+use once_cell::sync::OnceCell;
+use parking_lot::Mutex;
+
+use super::attributes::{DEFAULT_SHARED_BYTES, MAX_SHARED_BYTES};
+use super::handles::Table;
+use super::{Driver, Handle, Library};
+use crate::code::Code;
+use crate::error::{Error, Result, require};
+use crate::hip::{Gpu, LoadedKernel};
+
+static KERNELS: Table<Kernel> = Table::new();
+
+pub struct Kernel {
+    pub handle: Handle,
+    pub library: Arc<Library>,
+    pub name: CString,
+    /// By device. A refusal is kept, while a fault of the worker may pass.
+    translations: Vec<OnceCell<Result<Translation>>>,
+}
+
+/// A kernel's code for one device.
+pub struct Translation {
+    pub compiled: CompiledKernel,
+    /// What `cuKernelSetAttribute` has set.
+    pub preferences: Mutex<Preferences>,
+    pub(super) gpu: &'static Gpu,
+    name: CString,
+    ptx_architecture: u32,
+    /// A copy that is never launched, through which HIP answers questions about the code.
+    specimen: OnceCell<LoadedKernel>,
+}
+
+/// The attributes that a program can set.
+#[derive(Clone, Copy, Default)]
+pub struct Preferences {
+    max_dynamic_shared_bytes: Option<u32>,
+    /// A hint that AMD GPUs, whose cache and shared memory are apart, have no use for.
+    shared_carveout: Option<c_int>,
+}
+
+impl Preferences {
+    pub fn or(self, fallback: Self) -> Self {
+        Self {
+            max_dynamic_shared_bytes: self
+                .max_dynamic_shared_bytes
+                .or(fallback.max_dynamic_shared_bytes),
+            shared_carveout: self.shared_carveout.or(fallback.shared_carveout),
+        }
+    }
+}
+
+impl Kernel {
+    pub(super) fn add(library: Arc<Library>, name: &str, devices: usize) -> Arc<Self> {
+        let name = CString::new(name).expect("a PTX name holds no NUL");
+        let translations = (0..devices).map(|_| OnceCell::new()).collect();
+        KERNELS.add(|handle| Self { handle, library, name, translations })
+    }
+
+    pub fn find(handle: Handle) -> Result<Arc<Self>> {
+        KERNELS.get(handle)
+    }
+
+    pub(super) fn remove_all_of(library: &Library) {
+        KERNELS.remove_where(|kernel| kernel.library.handle == library.handle);
+    }
+
+    /// Takes the code from the cache or from a worker, the first time.
+    pub fn translation(&self, gpu: &'static Gpu) -> Result<&Translation> {
+        let kept = self.translations[gpu.ordinal as usize].get_or_try_init(|| {
+            match self.translate(gpu) {
+                Err(error) if error.code != Code::INVALID_PTX => Err(error),
+                lasting => Ok(lasting),
+            }
+        })?;
+        kept.as_ref().map_err(Error::clone)
+    }
+
+    fn translate(&self, gpu: &'static Gpu) -> Result<Translation> {
+        let (name, target) = (self.name.to_string_lossy(), &gpu.info.target);
+        let excerpt = self.library.index.excerpt(&name).ok_or(Code::NOT_FOUND)?;
+        let request = || CompileRequest {
+            source_name: self.library.name.clone(),
+            ptx: excerpt.to_ptx(),
+            kernel: name.to_string(),
+            target: target.clone(),
+        };
+        Ok(Translation {
+            compiled: Driver::get()?.compiler.kernel(&name, target, excerpt.pieces(), request)?,
+            preferences: Mutex::default(),
+            gpu,
+            name: self.name.clone(),
+            ptx_architecture: self.library.index.target_sm(),
+            specimen: OnceCell::new(),
+        })
+    }
+}
+
+impl From<CompileFailure> for Error {
+    fn from(failure: CompileFailure) -> Self {
+        let code = match failure {
+            CompileFailure::Compile(CompileError::Refused(_)) => Code::INVALID_PTX,
+            CompileFailure::Compile(CompileError::UnsupportedTarget(_)) => Code::NO_BINARY_FOR_GPU,
+            CompileFailure::WorkerUnavailable { .. } => Code::JIT_COMPILER_NOT_FOUND,
+            _ => Code::UNKNOWN,
+        };
+        Self::new(code, failure)
+    }
+}
+
+/// `CUfunction_attribute`.
+mod attribute {
+    use std::ffi::c_int;
+
+    pub const MAX_THREADS_PER_BLOCK: c_int = 0;
+    pub const SHARED_SIZE_BYTES: c_int = 1;
+    pub const CONST_SIZE_BYTES: c_int = 2;
+    pub const LOCAL_SIZE_BYTES: c_int = 3;
+    pub const NUM_REGS: c_int = 4;
+    pub const PTX_VERSION: c_int = 5;
+    pub const BINARY_VERSION: c_int = 6;
+    pub const CACHE_MODE_CA: c_int = 7;
+    pub const MAX_DYNAMIC_SHARED_SIZE_BYTES: c_int = 8;
+    pub const PREFERRED_SHARED_MEMORY_CARVEOUT: c_int = 9;
+    pub const FIRST_ABOUT_CLUSTERS: c_int = 10;
+    pub const LAST_ABOUT_CLUSTERS: c_int = 15;
+}
+
+impl Translation {
+    pub fn attribute(&self, attribute: c_int, preferences: Preferences) -> Result<c_int> {
+        use attribute::*;
+        let value = match attribute {
+            MAX_THREADS_PER_BLOCK => self.compiled.signature.max_threads_per_block,
+            SHARED_SIZE_BYTES => self.compiled.shared_bytes,
+            LOCAL_SIZE_BYTES => self.compiled.local_bytes,
+            NUM_REGS => return self.specimen()?.registers(),
+            PTX_VERSION => self.ptx_architecture,
+            BINARY_VERSION => Driver::get()?.capability.0,
+            MAX_DYNAMIC_SHARED_SIZE_BYTES => self.max_dynamic_shared_bytes(preferences),
+            PREFERRED_SHARED_MEMORY_CARVEOUT => {
+                return Ok(preferences.shared_carveout.unwrap_or(-1));
+            }
+            // `.const` variables lie in global memory, so no kernel needs a constant bank.
+            CONST_SIZE_BYTES | CACHE_MODE_CA | FIRST_ABOUT_CLUSTERS..=LAST_ABOUT_CLUSTERS => 0,
+            _ => return Err(Code::INVALID_VALUE.into()),
+        };
+        Ok(value as c_int)
+    }
+
+    pub fn set_attribute(&self, attribute: c_int, value: c_int, set: &mut Preferences) -> Result {
+        use attribute::*;
+        match attribute {
+            MAX_DYNAMIC_SHARED_SIZE_BYTES => {
+                let bytes = u32::try_from(value).map_err(|_| Code::INVALID_VALUE)?;
+                require(bytes <= MAX_SHARED_BYTES.saturating_sub(self.compiled.shared_bytes))?;
+                set.max_dynamic_shared_bytes = Some(bytes);
+            }
+            PREFERRED_SHARED_MEMORY_CARVEOUT => {
+                require((-1..=100).contains(&value))?;
+                set.shared_carveout = Some(value);
+            }
+            FIRST_ABOUT_CLUSTERS..=LAST_ABOUT_CLUSTERS => {
+                return Err(Error::unsupported("clusters"));
+            }
+            _ => return Err(Code::INVALID_VALUE.into()),
+        }
+        Ok(())
+    }
+
+    pub(super) fn max_dynamic_shared_bytes(&self, preferences: Preferences) -> u32 {
+        let default = DEFAULT_SHARED_BYTES.saturating_sub(self.compiled.shared_bytes);
+        preferences.max_dynamic_shared_bytes.unwrap_or(default)
+    }
+
+    pub(super) fn specimen(&self) -> Result<&LoadedKernel> {
+        let load = || LoadedKernel::new(self.gpu, self.compiled.code_object.clone(), &self.name);
+        self.specimen.get_or_try_init(load)
+    }
+}

@@ -1,0 +1,64 @@
+//! Modules: a library's instance in one context.
+
+use std::sync::Arc;
+
+use super::handles::{Children, Table};
+use super::{Context, Function, Handle, Kernel, Library};
+use crate::code::Code;
+use crate::error::Result;
+
+static MODULES: Table<Module> = Table::new();
+
+pub struct Module {
+    pub handle: Handle,
+    pub library: Arc<Library>,
+    pub context: Arc<Context>,
+    /// The `cuModuleLoad` functions make a library that ends with its one module.
+    owns_library: bool,
+    /// By kernel.
+    functions: Children<Handle, Function>,
+}
+
+impl Module {
+    pub fn owning(library: Arc<Library>, context: Arc<Context>) -> Handle {
+        Self::add(library, context, true).handle
+    }
+
+    pub(super) fn add(
+        library: Arc<Library>,
+        context: Arc<Context>,
+        owns_library: bool,
+    ) -> Arc<Self> {
+        let functions = Children::new();
+        MODULES.add(|handle| Self { handle, library, context, owns_library, functions })
+    }
+
+    pub fn find(handle: Handle) -> Result<Arc<Self>> {
+        MODULES.get(handle)
+    }
+
+    pub fn unload(&self) -> Result {
+        if !self.owns_library {
+            return Err(Code::NOT_PERMITTED.into());
+        }
+        self.library.unload()
+    }
+
+    pub(super) fn unload_all_in(context: &Context) {
+        for module in Self::remove_where(|module| module.context.handle == context.handle) {
+            // The libraries of the others go on without them.
+            let _ = module.unload();
+        }
+    }
+
+    pub(super) fn remove_where(doomed: impl Fn(&Self) -> bool) -> Vec<Arc<Self>> {
+        Function::remove_where(|function| doomed(&function.module));
+        MODULES.remove_where(doomed)
+    }
+
+    /// The function is not compiled yet.
+    pub fn function(self: &Arc<Self>, kernel: Arc<Kernel>) -> Arc<Function> {
+        let key = kernel.handle;
+        self.functions.get_or_make(&key, || Function::add(self.clone(), kernel))
+    }
+}

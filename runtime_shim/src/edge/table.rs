@@ -1,0 +1,91 @@
+//! The macro that declares entry points. One declaration gives the exported symbols and the rows
+//! from which `cuGetProcAddress` answers.
+
+use std::ffi::c_int;
+
+/// One version of a driver function.
+pub struct EntryPoint {
+    /// The exported name, such as `cuMemAlloc_v2`.
+    pub symbol: &'static str,
+    /// The CUDA version that introduced this signature, as in `cudaTypedefs.h`.
+    pub since: c_int,
+    pub function: *const (),
+    /// The twin in which stream 0 is the thread's own default stream.
+    pub per_thread: Option<*const ()>,
+}
+
+// SAFETY: the pointers are addresses of functions.
+unsafe impl Sync for EntryPoint {}
+
+impl EntryPoint {
+    /// The name without its version, by which `cuGetProcAddress` is asked.
+    pub fn name(&self) -> &'static str {
+        self.symbol.split_once('_').map_or(self.symbol, |(name, _)| name)
+    }
+}
+
+/// Declares functions, and exports each under the names in its `export` attributes:
+///
+/// ```text
+/// #[export(cuStreamQuery, 2000, ptsz)]
+/// fn query(_: Started, stream: Handle) -> Result { … }
+/// ```
+///
+/// The attribute gives the symbol, the CUDA version that introduced it, and the suffix of its
+/// per-thread twin if it has one. The first parameter is a [`Precondition`](super::Precondition),
+/// and the others are C's. The rows go into the module's `ENTRY_POINTS`.
+macro_rules! entry_points {
+    ($(
+        $(#[doc = $doc:literal])*
+        $(#[export($symbol:ident, $since:literal $(, $twin:ident)?)])+
+        fn $name:ident $parameters:tt -> $result:ty $body:block
+    )*) => {
+        $(
+            $(#[doc = $doc])*
+            #[allow(clippy::too_many_arguments)]
+            pub(super) fn $name $parameters -> $result $body
+        )*
+
+        pub(super) static ENTRY_POINTS: &[$crate::edge::EntryPoint] = &[$($(
+            $crate::edge::entry_point!($symbol, $since, [$($twin)?], $name $parameters),
+        )+)*];
+    };
+}
+
+/// Exports one symbol and its twin, and evaluates to their row.
+macro_rules! entry_point {
+    (
+        $symbol:ident, $since:literal, $twin:tt,
+        $name:ident($_first:tt: $precondition:ty $(, $parameter:ident: $type:ty)* $(,)?)
+    ) => {{
+        #[unsafe(no_mangle)]
+        extern "C" fn $symbol($($parameter: $type),*) -> $crate::code::Code {
+            $crate::edge::call(
+                stringify!($symbol),
+                &[$((stringify!($parameter), &$parameter)),*],
+                |precondition: $precondition| self::$name(precondition $(, $parameter)*),
+            )
+        }
+        $crate::edge::entry_point!(@row $symbol($($parameter: $type),*), $since, $twin)
+    }};
+    (@row $symbol:ident $parameters:tt, $since:literal, $twin:tt) => {
+        $crate::edge::EntryPoint {
+            symbol: stringify!($symbol),
+            since: $since,
+            function: $symbol as *const (),
+            per_thread: $crate::edge::entry_point!(@twin $twin $symbol $parameters),
+        }
+    };
+    (@twin [] $symbol:ident $parameters:tt) => {
+        None
+    };
+    (@twin [$suffix:ident] $symbol:ident($($parameter:ident: $type:ty),*)) => {{
+        #[unsafe(export_name = concat!(stringify!($symbol), "_", stringify!($suffix)))]
+        extern "C" fn twin($($parameter: $type),*) -> $crate::code::Code {
+            $crate::driver::with_per_thread_default(|| $symbol($($parameter),*))
+        }
+        Some(twin as *const ())
+    }};
+}
+
+pub(crate) use {entry_point, entry_points};

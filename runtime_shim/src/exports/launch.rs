@@ -1,0 +1,133 @@
+//! Kernel launches.
+
+use std::ffi::{c_int, c_uint, c_void};
+
+use crate::code::Code;
+use crate::driver::{Arguments, Function, Handle, Shape, Stream};
+use crate::edge::{In, Started, entry_points};
+use crate::error::{Error, Result};
+use crate::hip::Dimensions;
+
+/// `CUlaunchConfig`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Configuration {
+    grid: Dimensions,
+    block: Dimensions,
+    dynamic_shared_bytes: c_uint,
+    stream: Handle,
+    attributes: In<Attribute>,
+    attribute_count: c_uint,
+}
+
+/// `CUlaunchAttribute`.
+#[derive(Clone, Copy)]
+#[repr(C, align(8))]
+struct Attribute {
+    id: c_int,
+    padding: c_uint,
+    value: [c_uint; 16],
+}
+
+entry_points!(
+    #[export(cuLaunchKernel, 4000, ptsz)]
+    fn launch_kernel(
+        _: Started,
+        function: Handle,
+        grid_x: c_uint,
+        grid_y: c_uint,
+        grid_z: c_uint,
+        block_x: c_uint,
+        block_y: c_uint,
+        block_z: c_uint,
+        dynamic_shared_bytes: c_uint,
+        stream: Handle,
+        pointers: In<In<c_void>>,
+        extra: In<In<c_void>>,
+    ) -> Result {
+        let (grid, block) = ([grid_x, grid_y, grid_z], [block_x, block_y, block_z]);
+        launch(function, stream, Shape { grid, block, dynamic_shared_bytes }, pointers, extra)
+    }
+
+    #[export(cuLaunchKernelEx, 11060, ptsz)]
+    fn launch_configured(
+        _: Started,
+        configuration: In<Configuration>,
+        function: Handle,
+        pointers: In<In<c_void>>,
+        extra: In<In<c_void>>,
+    ) -> Result {
+        let Configuration {
+            grid,
+            block,
+            dynamic_shared_bytes,
+            stream,
+            attributes,
+            attribute_count,
+        } = configuration.get()?;
+        attributes.slice(attribute_count as usize)?.iter().try_for_each(Attribute::check)?;
+        launch(function, stream, Shape { grid, block, dynamic_shared_bytes }, pointers, extra)
+    }
+);
+
+fn launch(
+    function: Handle,
+    stream: Handle,
+    shape: Shape,
+    pointers: In<In<c_void>>,
+    extra: In<In<c_void>>,
+) -> Result {
+    let stream = Stream::find(stream)?;
+    let function = Function::find_in(function, &stream.context)?;
+    match packed_arguments(extra)? {
+        None => function.launch(&stream, shape, Arguments::Pointers(pointers)),
+        Some((start, size)) if pointers.is_null() => {
+            function.launch(&stream, shape, Arguments::Packed(start.slice(size)?))
+        }
+        Some(_) => Err(invalid("a launch has arguments in both `kernelParams` and `extra`")),
+    }
+}
+
+/// Reads `extra`, which is pairs of a key and a value up to a zero, for a buffer and its size.
+fn packed_arguments(extra: In<In<c_void>>) -> Result<Option<(In<u8>, usize)>> {
+    const END: usize = 0;
+    const BUFFER_POINTER: usize = 1;
+    const BUFFER_SIZE: usize = 2;
+    if extra.is_null() {
+        return Ok(None);
+    }
+    let (mut start, mut size) = (None, None);
+    for index in (0..).step_by(2) {
+        match extra.cast().at(index)? {
+            END => break,
+            BUFFER_POINTER => start = Some(extra.at(index + 1)?.cast()),
+            BUFFER_SIZE => size = Some(extra.at(index + 1)?.cast().get()?),
+            _ => return Err(invalid("a launch's `extra` holds an unknown key")),
+        }
+    }
+    if start.is_some() != size.is_some() {
+        return Err(invalid("a launch's `extra` needs both a buffer and its size"));
+    }
+    Ok(start.zip(size))
+}
+
+fn invalid(cause: &str) -> Error {
+    Error::new(Code::INVALID_VALUE, cause)
+}
+
+impl Attribute {
+    const COOPERATIVE: c_int = 2;
+    const CLUSTER_DIMENSION: c_int = 4;
+    /// These only tune caching and scheduling, or allow an overlap that need not happen.
+    const HINTS: [c_int; 11] = [0, 1, 3, 5, 6, 8, 9, 10, 11, 14, 16];
+
+    fn check(&self) -> Result {
+        match (self.id, self.value) {
+            (Self::COOPERATIVE, [0, ..]) | (Self::CLUSTER_DIMENSION, [1, 1, 1, ..]) => Ok(()),
+            (Self::COOPERATIVE, _) => Err(Error::unsupported("cooperative launches")),
+            (Self::CLUSTER_DIMENSION, _) => Err(Error::unsupported("clusters")),
+            (id, _) if Self::HINTS.contains(&id) => Ok(()),
+            (id, _) => Err(Error::unsupported(format_args!("launch attribute {id}"))),
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! Safe, owning wrappers around HIP. Its errors leave this module as CUDA's.
+
+/// Calls HIP with `$gpu` as the thread's device, and checks the result.
+macro_rules! hip {
+    ($gpu:expr, $function:ident($($argument:expr),* $(,)?)) => {
+        $gpu.call(stringify!($function), |hip| (hip.$function)($($argument),*))
+    };
+}
+
+mod code_object;
+mod memory;
+mod queue;
+
+use std::ffi::c_int;
+use std::sync::OnceLock;
+
+use hip_api::{DeviceAttribute, DeviceInfo, Functions, Hip, Limit, Status};
+
+pub use self::code_object::{Dimensions, LoadedKernel};
+pub use self::memory::{Address, Buffer, MemoryKind, Pattern, Rows, SharedWord};
+pub use self::queue::{Event, Queue, Stream};
+use crate::code::Code;
+use crate::error::{Error, Result};
+
+/// One of HIP's devices.
+pub struct Gpu {
+    hip: &'static Functions,
+    pub ordinal: c_int,
+    pub info: &'static DeviceInfo,
+    /// HIP does not recover from a kernel's fault, whichever context launched it.
+    fault: OnceLock<Error>,
+}
+
+impl Gpu {
+    /// The devices last as long as the process.
+    pub fn all(hip: Hip) -> &'static [Self] {
+        let Hip { functions, devices, .. } = &*Box::leak(Box::new(hip));
+        let gpu = |(ordinal, info)| Self { hip: functions, ordinal, info, fault: OnceLock::new() };
+        (0..).zip(devices).map(gpu).collect::<Vec<_>>().leak()
+    }
+
+    /// Fails if a kernel has ever faulted.
+    pub fn check(&self) -> Result {
+        self.fault.get().cloned().map_or(Ok(()), Err)
+    }
+
+    pub fn attribute(&self, attribute: DeviceAttribute) -> Result<c_int> {
+        let mut value = 0;
+        // SAFETY: the call only writes `value`.
+        unsafe { hip!(self, hipDeviceGetAttribute(&mut value, attribute, self.ordinal))? };
+        Ok(value)
+    }
+
+    pub fn set_stack_size(&self, bytes: usize) -> Result {
+        // SAFETY: the call takes no pointer.
+        unsafe { hip!(self, hipDeviceSetLimit(Limit::STACK_SIZE, bytes)) }
+    }
+
+    pub fn synchronize(&self) -> Result {
+        // SAFETY: the call takes no pointer.
+        unsafe { hip!(self, hipDeviceSynchronize()) }
+    }
+
+    fn call(&self, name: &str, function: impl FnOnce(&Functions) -> Status) -> Result {
+        // SAFETY: the call takes no pointer.
+        let selected = unsafe { (self.hip.hipSetDevice)(self.ordinal) };
+        match if selected == Status::SUCCESS { function(self.hip) } else { selected } {
+            Status::SUCCESS => Ok(()),
+            status => Err(self.translate(name, status)),
+        }
+    }
+
+    #[cold]
+    fn translate(&self, call: &str, status: Status) -> Error {
+        let explained = |code| Error::new(code, format_args!("{call} gives {status}"));
+        let fault = |code, cause| {
+            let message = format_args!("{cause} ({status}), and the device is no longer usable");
+            self.fault.get_or_init(|| Error::new(code, message)).clone()
+        };
+        match status {
+            Status::INVALID_VALUE | Status::INVALID_PITCH_VALUE => Code::INVALID_VALUE.into(),
+            Status::OUT_OF_MEMORY => Code::OUT_OF_MEMORY.into(),
+            Status::INVALID_HANDLE => Code::INVALID_HANDLE.into(),
+            Status::NOT_READY => Code::NOT_READY.into(),
+            Status::UNSUPPORTED_LIMIT => Code::UNSUPPORTED_LIMIT.into(),
+            Status::HOST_MEMORY_ALREADY_REGISTERED => Code::HOST_MEMORY_ALREADY_REGISTERED.into(),
+            Status::ILLEGAL_ADDRESS => {
+                fault(Code::ILLEGAL_ADDRESS, "a kernel made an illegal memory access")
+            }
+            Status::LAUNCH_FAILURE => fault(Code::LAUNCH_FAILED, "a kernel failed"),
+            Status::LAUNCH_TIME_OUT => fault(Code::LAUNCH_TIMEOUT, "a kernel ran for too long"),
+            Status::INVALID_CONFIGURATION => explained(Code::INVALID_VALUE),
+            Status::LAUNCH_OUT_OF_RESOURCES => explained(Code::LAUNCH_OUT_OF_RESOURCES),
+            Status::INVALID_IMAGE | Status::NO_BINARY_FOR_GPU | Status::INVALID_KERNEL_FILE => {
+                explained(Code::INVALID_IMAGE)
+            }
+            Status::NOT_SUPPORTED => explained(Code::NOT_SUPPORTED),
+            _ => explained(Code::UNKNOWN),
+        }
+    }
+}
+
+/// A destructor has nobody to tell that HIP would not take a resource back, as after a fault.
+fn released(result: Result) {
+    if let Err(error) = result {
+        tracing::debug!("HIP keeps a resource that is no longer used: {:?}", error.code);
+    }
+}

@@ -1,0 +1,36 @@
+//! Runs one nvcc program on each kind of CUDA runtime.
+
+use test_support::{Cuda, Outcome, Sandbox, build};
+
+fn tour(cuda: Cuda, flags: &[&str]) {
+    let program = build::nvcc(cuda, &crate::source("runtime.cu"), flags);
+    let sandbox = Sandbox::new();
+    let run = |part| {
+        Outcome::of(sandbox.preloaded(&program).arg(part).env("LD_LIBRARY_PATH", cuda.lib_dir()))
+    };
+    for part in ["symbols", "streams", "reset"] {
+        assert_eq!(run(part).assert_passed().stderr, "", "{part}");
+    }
+    run("queries").assert_passed();
+    run("fault").assert_passed().assert_stderr_has("illegal memory access");
+}
+
+#[test]
+fn cuda_12_static() {
+    tour(Cuda::V12, &[]);
+}
+
+#[test]
+fn cuda_13_static() {
+    tour(Cuda::V13, &[]);
+}
+
+#[test]
+fn cuda_12_shared_with_per_thread_streams() {
+    tour(Cuda::V12, &["-cudart=shared", "--default-stream=per-thread"]);
+}
+
+#[test]
+fn cuda_13_shared_with_per_thread_streams() {
+    tour(Cuda::V13, &["-cudart=shared", "--default-stream=per-thread"]);
+}
