@@ -18,7 +18,9 @@ macro_rules! errors {
             pub fn texts(self) -> Option<(&'static CStr, &'static CStr)> {
                 let (name, description) = match self {
                     Self::SUCCESS => ("CUDA_SUCCESS\0", c"no error"),
-                    $(Self::$name => (concat!("CUDA_ERROR_", stringify!($name), "\0"), $description),)*
+                    $(Self::$name => {
+                        (concat!("CUDA_ERROR_", stringify!($name), "\0"), $description)
+                    })*
                     _ => return None,
                 };
                 Some((CStr::from_bytes_with_nul(name.as_bytes()).ok()?, description))

@@ -6,6 +6,7 @@ use super::handles::{Children, Table};
 use super::{Context, Function, Handle, Kernel, Library};
 use crate::code::Code;
 use crate::error::Result;
+use crate::hip::Address;
 
 static MODULES: Table<Module> = Table::new();
 
@@ -54,6 +55,19 @@ impl Module {
     pub(super) fn remove_where(doomed: impl Fn(&Self) -> bool) -> Vec<Arc<Self>> {
         Function::remove_where(|function| doomed(&function.module));
         MODULES.remove_where(doomed)
+    }
+
+    /// The address and the size of a variable.
+    pub fn variable(&self, name: &str) -> Result<(Address, usize)> {
+        self.context.check()?;
+        self.library.variable(name, &self.context).map_err(|mut error| {
+            // The CUDA 12 runtime asks for every variable of a library's module at once, and gives
+            // the whole module up at any other error.
+            if error.code == Code::INVALID_PTX && !self.owns_library {
+                error.code = Code::NOT_FOUND;
+            }
+            error
+        })
     }
 
     /// The function is not compiled yet.

@@ -12,6 +12,7 @@ pub use self::pointers::{Image, In, Out, Text, UserData};
 pub use self::table::EntryPoint;
 pub(crate) use self::table::{entry_point, entry_points};
 use crate::code::Code;
+use crate::driver::transfer::When;
 use crate::driver::{Context, Driver, current};
 use crate::error::{Error, Result};
 use crate::log;
@@ -47,6 +48,12 @@ impl Precondition for Current {
     fn establish() -> Result<Self> {
         Driver::get()?;
         current::usable()
+    }
+}
+
+impl Precondition for When {
+    fn establish() -> Result<Self> {
+        Driver::get().map(|_| Self::Now)
     }
 }
 

@@ -34,10 +34,14 @@ impl EntryPoint {
 /// The attribute gives the symbol, the CUDA version that introduced it, and the suffix of its
 /// per-thread twin if it has one. The first parameter is a [`Precondition`](super::Precondition),
 /// and the others are C's. The rows go into the module's `ENTRY_POINTS`.
+///
+/// A copy or a fill takes a [`When`](crate::driver::transfer::When) first, and names its `Async`
+/// form in an `export_in_stream` attribute. That form has a stream as one more parameter.
 macro_rules! entry_points {
     ($(
         $(#[doc = $doc:literal])*
         $(#[export($symbol:ident, $since:literal $(, $twin:ident)?)])+
+        $(#[export_in_stream($queued:ident, $queued_since:literal)])?
         fn $name:ident $parameters:tt -> $result:ty $body:block
     )*) => {
         $(
@@ -46,28 +50,39 @@ macro_rules! entry_points {
             pub(super) fn $name $parameters -> $result $body
         )*
 
-        pub(super) static ENTRY_POINTS: &[$crate::edge::EntryPoint] = &[$($(
-            $crate::edge::entry_point!($symbol, $since, [$($twin)?], $name $parameters),
-        )+)*];
+        pub(super) static ENTRY_POINTS: &[$crate::edge::EntryPoint] = &[$(
+            $($crate::edge::entry_point!($symbol, $since, [$($twin)?], self::$name, $parameters),)+
+            $($crate::edge::entry_point!(@in_stream $queued, $queued_since, $name $parameters),)?
+        )*];
     };
 }
 
 /// Exports one symbol and its twin, and evaluates to their row.
 macro_rules! entry_point {
     (
-        $symbol:ident, $since:literal, $twin:tt,
-        $name:ident($_first:tt: $precondition:ty $(, $parameter:ident: $type:ty)* $(,)?)
+        $symbol:ident, $since:literal, $twin:tt, $work:expr,
+        ($_first:tt: $precondition:ty $(, $parameter:ident: $type:ty)* $(,)?)
     ) => {{
         #[unsafe(no_mangle)]
         extern "C" fn $symbol($($parameter: $type),*) -> $crate::code::Code {
             $crate::edge::call(
                 stringify!($symbol),
                 &[$((stringify!($parameter), &$parameter)),*],
-                |precondition: $precondition| self::$name(precondition $(, $parameter)*),
+                |precondition: $precondition| $work(precondition $(, $parameter)*),
             )
         }
         $crate::edge::entry_point!(@row $symbol($($parameter: $type),*), $since, $twin)
     }};
+    (
+        @in_stream $symbol:ident, $since:literal,
+        $name:ident($_first:tt: $when:ty $(, $parameter:ident: $type:ty)* $(,)?)
+    ) => {
+        $crate::edge::entry_point!(
+            $symbol, $since, [ptsz],
+            |_, $($parameter,)* stream| self::$name(<$when>::InStream(stream) $(, $parameter)*),
+            (_: $when, $($parameter: $type,)* stream: $crate::driver::Handle)
+        )
+    };
     (@row $symbol:ident $parameters:tt, $since:literal, $twin:tt) => {
         $crate::edge::EntryPoint {
             symbol: stringify!($symbol),

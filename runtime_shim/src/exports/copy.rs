@@ -4,96 +4,49 @@ use std::ffi::c_int;
 
 use super::pointer::memory_type;
 use crate::code::Code;
-use crate::driver::transfer::When::{self, InStream, Now};
-use crate::driver::transfer::{Extent, Place, copy};
+use crate::driver::transfer::{Extent, Place, When, copy};
 use crate::driver::{Context, Handle};
-use crate::edge::{In, Started, entry_points};
+use crate::edge::{In, entry_points};
 use crate::error::{Error, Result};
 use crate::hip::Address;
 
 entry_points!(
     #[export(cuMemcpy, 4000, ptds)]
-    fn any(_: Started, to: Address, from: Address, bytes: usize) -> Result {
-        copy(Now, Place::anywhere(to), Place::anywhere(from), Extent::line(bytes))
-    }
-
-    #[export(cuMemcpyAsync, 4000, ptsz)]
-    fn any_async(_: Started, to: Address, from: Address, bytes: usize, stream: Handle) -> Result {
-        copy(InStream(stream), Place::anywhere(to), Place::anywhere(from), Extent::line(bytes))
+    #[export_in_stream(cuMemcpyAsync, 4000)]
+    fn any(when: When, to: Address, from: Address, bytes: usize) -> Result {
+        copy(when, Place::anywhere(to), Place::anywhere(from), Extent::line(bytes))
     }
 
     #[export(cuMemcpyHtoD_v2, 3020, ptds)]
-    fn upload(_: Started, to: Address, from: Address, bytes: usize) -> Result {
-        copy(Now, Place::device(to), Place::anywhere(from), Extent::line(bytes))
-    }
-
-    #[export(cuMemcpyHtoDAsync_v2, 3020, ptsz)]
-    fn upload_async(
-        _: Started,
-        to: Address,
-        from: Address,
-        bytes: usize,
-        stream: Handle,
-    ) -> Result {
-        copy(InStream(stream), Place::device(to), Place::anywhere(from), Extent::line(bytes))
+    #[export_in_stream(cuMemcpyHtoDAsync_v2, 3020)]
+    fn upload(when: When, to: Address, from: Address, bytes: usize) -> Result {
+        copy(when, Place::device(to), Place::anywhere(from), Extent::line(bytes))
     }
 
     #[export(cuMemcpyDtoH_v2, 3020, ptds)]
-    fn download(_: Started, to: Address, from: Address, bytes: usize) -> Result {
-        copy(Now, Place::anywhere(to), Place::device(from), Extent::line(bytes))
-    }
-
-    #[export(cuMemcpyDtoHAsync_v2, 3020, ptsz)]
-    fn download_async(
-        _: Started,
-        to: Address,
-        from: Address,
-        bytes: usize,
-        stream: Handle,
-    ) -> Result {
-        copy(InStream(stream), Place::anywhere(to), Place::device(from), Extent::line(bytes))
+    #[export_in_stream(cuMemcpyDtoHAsync_v2, 3020)]
+    fn download(when: When, to: Address, from: Address, bytes: usize) -> Result {
+        copy(when, Place::anywhere(to), Place::device(from), Extent::line(bytes))
     }
 
     #[export(cuMemcpyDtoD_v2, 3020, ptds)]
-    fn on_device(_: Started, to: Address, from: Address, bytes: usize) -> Result {
-        copy(Now, Place::device(to), Place::device(from), Extent::line(bytes))
-    }
-
-    #[export(cuMemcpyDtoDAsync_v2, 3020, ptsz)]
-    fn on_device_async(
-        _: Started,
-        to: Address,
-        from: Address,
-        bytes: usize,
-        stream: Handle,
-    ) -> Result {
-        copy(InStream(stream), Place::device(to), Place::device(from), Extent::line(bytes))
+    #[export_in_stream(cuMemcpyDtoDAsync_v2, 3020)]
+    fn on_device(when: When, to: Address, from: Address, bytes: usize) -> Result {
+        copy(when, Place::device(to), Place::device(from), Extent::line(bytes))
     }
 
     #[export(cuMemcpyPeer, 4000, ptds)]
+    #[export_in_stream(cuMemcpyPeerAsync, 4000)]
     fn peer(
-        _: Started,
+        when: When,
         to: Address,
         to_context: Handle,
         from: Address,
         from_context: Handle,
         bytes: usize,
-    ) -> Result {
-        copy(Now, in_context(to, to_context)?, in_context(from, from_context)?, Extent::line(bytes))
-    }
-
-    #[export(cuMemcpyPeerAsync, 4000, ptsz)]
-    fn peer_async(
-        _: Started,
-        to: Address,
-        to_context: Handle,
-        from: Address,
-        from_context: Handle,
-        bytes: usize,
-        stream: Handle,
     ) -> Result {
         copy(
-            InStream(stream),
+            when,
             in_context(to, to_context)?,
             in_context(from, from_context)?,
             Extent::line(bytes),
@@ -102,23 +55,15 @@ entry_points!(
 
     #[export(cuMemcpy2D_v2, 3020, ptds)]
     #[export(cuMemcpy2DUnaligned_v2, 3020, ptds)]
-    fn rectangle(_: Started, request: In<Copy2D>) -> Result {
-        request.get()?.run(Now)
-    }
-
-    #[export(cuMemcpy2DAsync_v2, 3020, ptsz)]
-    fn rectangle_async(_: Started, request: In<Copy2D>, stream: Handle) -> Result {
-        request.get()?.run(InStream(stream))
+    #[export_in_stream(cuMemcpy2DAsync_v2, 3020)]
+    fn rectangle(when: When, request: In<Copy2D>) -> Result {
+        request.get()?.run(when)
     }
 
     #[export(cuMemcpy3D_v2, 3020, ptds)]
-    fn volume(_: Started, request: In<Copy3D>) -> Result {
-        request.get()?.run(Now)
-    }
-
-    #[export(cuMemcpy3DAsync_v2, 3020, ptsz)]
-    fn volume_async(_: Started, request: In<Copy3D>, stream: Handle) -> Result {
-        request.get()?.run(InStream(stream))
+    #[export_in_stream(cuMemcpy3DAsync_v2, 3020)]
+    fn volume(when: When, request: In<Copy3D>) -> Result {
+        request.get()?.run(when)
     }
 );
 

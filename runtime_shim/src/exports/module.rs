@@ -74,8 +74,6 @@ entry_points!(
         module: Handle,
         name: Text,
     ) -> Result {
-        let Module { library, context, .. } = &*Module::find(module)?;
-        context.check()?;
-        set_variable(start, size, library.variable(name.name()?, context)?)
+        set_variable(start, size, Module::find(module)?.variable(name.name()?)?)
     }
 );

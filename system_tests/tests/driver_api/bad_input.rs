@@ -56,6 +56,16 @@ fn a_broken_kernel_is_named_once_and_spares_the_others() {
 }
 
 #[test]
+fn a_broken_variable_spares_the_rest_of_its_program() {
+    for cuda in Cuda::ALL {
+        Sandbox::new()
+            .run(&build::nvcc(cuda, &source("broken_variable.cu"), &[]))
+            .assert_passed()
+            .assert_stderr_has("broken");
+    }
+}
+
+#[test]
 fn a_program_without_ptx_gets_the_cure() {
     for cuda in Cuda::ALL {
         launch_built_with(cuda, "-gencode=arch=compute_80,code=sm_86")
@@ -77,7 +87,7 @@ fn a_damaged_fat_binary_fails_to_load() {
     const FIRST_PAYLOAD_SIZE: usize = 24;
     let path = build::nvcc(Cuda::V13, &source("launch_only.cu"), &["-fatbin"]);
     let mut image = fs::read(path).unwrap();
-    attempt(&image, &[]).assert_success();
+    assert_eq!(attempt(&image, &[]).stdout, "");
     image[FIRST_PAYLOAD_SIZE + 3] = 0x7f;
     attempt(image, &[]).assert_stdout_has("load gives 200").assert_stderr_has("is damaged");
 }

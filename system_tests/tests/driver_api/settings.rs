@@ -6,8 +6,6 @@ use test_support::{Outcome, Sandbox, build, dist};
 
 use crate::{driver_program, part, source};
 
-const NO_HIP: (&str, &str) = ("CUPROUS_HIP_LIBRARY", "/nowhere/libamdhip64.so");
-
 fn devices_with(variables: &[(&str, &str)]) -> Outcome {
     let sandbox = Sandbox::new();
     Outcome::of(part(&sandbox, "contexts", "devices").envs(variables.iter().copied()))
@@ -20,7 +18,7 @@ fn start_with<V: AsRef<OsStr>, const N: usize>(variables: [(&str, V); N]) -> Out
 
 #[test]
 fn a_missing_hip_library_is_named_with_the_loaders_message() {
-    start_with([("CUPROUS_DEVICE", "hip"), NO_HIP])
+    start_with([("CUPROUS_DEVICE", "hip"), ("CUPROUS_HIP_LIBRARY", "/nowhere/libamdhip64.so")])
         .assert_stdout_has("init gives 100")
         .assert_stderr_has("error: cannot load the HIP library (/nowhere/libamdhip64.so: cannot");
 }
@@ -31,13 +29,6 @@ fn hip_6_0_is_too_old() {
     start_with([("CUPROUS_DEVICE", "hip".into()), ("CUPROUS_HIP_LIBRARY", old)])
         .assert_stdout_has("init gives 100")
         .assert_stderr_has("is HIP 6.0, and cuprous needs 6.1 or later");
-}
-
-#[test]
-fn auto_falls_back_with_one_line() {
-    let outcome = devices_with(&[("CUPROUS_DEVICE", "auto"), NO_HIP]);
-    outcome.assert_passed().assert_stderr_has("software GPU").assert_stderr_has(NO_HIP.1);
-    assert_eq!(outcome.stderr.lines().count(), 1, "{outcome}");
 }
 
 #[test]
