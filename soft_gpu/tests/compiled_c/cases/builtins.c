@@ -1,0 +1,52 @@
+// Instructions that plain C does not reach, against models of what AMD documents for them.
+#include "case.h"
+
+#define BYTE(x, i) ((x) >> 8 * (i) & 255)
+#define EACH_BYTE(term) ({ i64 sum = 0; for (int i = 0; i < 4; i++) sum += (term); sum; })
+#define CLAMP(x, low, high) ((x) < (low) ? (low) : (x) > (high) ? (high) : (x))
+
+static inline u32 permuted_byte(u64 bytes, u32 selector) {
+    if (selector < 8) return BYTE(bytes, selector);
+    if (selector < 12) return bytes >> (selector - 8) * 16 + 15 & 1 ? 255 : 0;
+    return selector == 12 ? 0 : 255;
+}
+MODEL(permute_bytes, u32, u32, __builtin_amdgcn_perm(a, b, c & 0x0f0f0f1f),
+      EACH_BYTE(permuted_byte((u64)a << 32 | b, BYTE(c & 0x0f0f0f1f, i)) << 8 * i))
+MODEL(align_bytes, u32, u32, __builtin_amdgcn_alignbyte(a, b, c), ((u64)a << 32 | b) >> c % 4 * 8)
+MODEL(unsigned_field, u32, u32, __builtin_amdgcn_ubfe(a, b, c), a >> b % 32 & ((1u << c % 32) - 1))
+MODEL(signed_field, u32, i32, __builtin_amdgcn_sbfe(a, b, c),
+      c % 32 ? (i32)a >> b % 32 << (32 - c % 32) >> (32 - c % 32) : 0)
+MODEL(sum_of_differences, u32, u32, __builtin_amdgcn_sad_u8(a, b, c),
+      c + EACH_BYTE(__builtin_abs((i32)BYTE(a, i) - (i32)BYTE(b, i))))
+MODEL(average_bytes, u32, u32, __builtin_amdgcn_lerp(a, b, c),
+      EACH_BYTE((BYTE(a, i) + BYTE(b, i) + (BYTE(c, i) & 1)) / 2 << 8 * i))
+MODEL(dot_unsigned, u32, u32, __builtin_amdgcn_udot4(a, b, c, 0), c + EACH_BYTE(BYTE(a, i) * BYTE(b, i)))
+MODEL(dot_signed, i32, i32, __builtin_amdgcn_sudot4(1, a, 1, b, c, 0),
+      c + EACH_BYTE((i8)BYTE(a, i) * (i8)BYTE(b, i)))
+MODEL(dot_mixed_saturating, i32, i32, __builtin_amdgcn_sudot4(1, a, 0, b, c, 1),
+      CLAMP(c + EACH_BYTE((i8)BYTE(a, i) * BYTE(b, i)), -0x80000000l, 0x7fffffffl))
+MODEL(pack_signed, i32, i16x2, __builtin_amdgcn_cvt_pk_i16(a, b),
+      ((i16x2){CLAMP(a, -32768, 32767), CLAMP(b, -32768, 32767)}))
+MODEL(pack_unsigned, u32, u16x2, __builtin_amdgcn_cvt_pk_u16(a, b),
+      ((u16x2){CLAMP(a, 0, 65535), CLAMP(b, 0, 65535)}))
+
+static inline f16 toward_zero(f32 x) {
+    f16 nearest = x;
+    return __builtin_fabsf(nearest) > __builtin_fabsf(x) ? AS(f16, (u16)(AS(u16, nearest) - 1)) : nearest;
+}
+MODEL(pack_toward_zero, f32, f16x2, AS(f16x2, __builtin_amdgcn_cvt_pkrtz(a, b)),
+      ((f16x2){toward_zero(a), toward_zero(b)}))
+MODEL(fraction_f32, f32, f32, __builtin_amdgcn_fractf(a),
+      __builtin_isfinite(a) ? __builtin_fminf(a - __builtin_floorf(a), 0x1.fffffep-1f) : a - a)
+MODEL(fraction_f64, f64, f64, __builtin_amdgcn_fract(a),
+      __builtin_isfinite(a) ? __builtin_fmin(a - __builtin_floor(a), 0x1.fffffffffffffp-1) : a - a)
+
+// The approximate units are good to one ULP, and flush denormals on the way in and out.
+static inline f32 flushed(f32 x) { return __builtin_issubnormal(x) ? __builtin_copysignf(0, x) : x; }
+#define APPROXIMATE(builtin, function) \
+    WITHIN(1, unit_##builtin, f32, f32, __builtin_amdgcn_##builtin(a), flushed(function((f64)flushed(a))))
+APPROXIMATE(rcpf, 1 /)
+APPROXIMATE(rsqf, 1 / __builtin_sqrt)
+APPROXIMATE(sqrtf, __builtin_sqrt)
+APPROXIMATE(exp2f, __builtin_exp2)
+APPROXIMATE(logf, __builtin_log2)

@@ -1,0 +1,28 @@
+//! The HIP runtime, as programs built from HIP's own headers see it.
+
+mod abi;
+mod api;
+#[path = "../common/mod.rs"]
+mod common;
+mod loader;
+mod programs;
+
+use std::fs;
+
+use test_support::{Outcome, Sandbox, build};
+
+/// The code object of `client/module.c`, built with further `flags`.
+fn module(flags: &[&str]) -> Vec<u8> {
+    let source = common::source("runtime/client/module.c");
+    fs::read(build::compile(common::gpu_compiler(&source).args(flags), &source)).unwrap()
+}
+
+/// Runs one scenario of `client/main.hip`, which has to pass.
+#[track_caller]
+fn run_scenario(name: &str, input: &[u8]) -> Outcome {
+    let sandbox = Sandbox::new();
+    let client = build::hip_program(&common::source("runtime/client/main.hip"));
+    let outcome = Outcome::of(sandbox.command(client).arg(name).arg(sandbox.write("input", input)));
+    outcome.assert_passed();
+    outcome
+}
