@@ -57,9 +57,9 @@ pub static OPCODES: LazyLock<HashMap<(Format, u32), Opcode>> = LazyLock::new(|| 
         table.add(Format::Vopc, ["v_cmp_"; 2], &[(Usual, first, words)]);
         table.add(Format::Vopc, ["v_cmpx_", "v_cmp_"], &[(WritesExec, first + 128, words)]);
     }
-    table.widen(Format::Vopc, 0);
-    table.widen(Format::Vop2, 256);
-    table.widen(Format::Vop1, 384);
+    table.widen(Format::Vopc, 0, &[]);
+    table.widen(Format::Vop2, 256, &["v_dot2acc_f32_f16", "v_pk_fmac_f16"]);
+    table.widen(Format::Vop1, 384, &["v_readfirstlane_b32", "v_swap_b16", "v_swap_b32"]);
     table.add(Format::Vopd, ["v_dual_", "v_"], VOPD);
 
     table.add(Format::Ds, ["ds_", ""], DS);

@@ -33,14 +33,11 @@ impl Table {
     }
 
     /// Repeats the opcodes of a 32-bit vector format in VOP3, numbered from `base`.
-    pub fn widen(&mut self, format: Format, base: u32) {
+    pub fn widen(&mut self, format: Format, base: u32, except: &[&str]) {
         let mut widened = Vec::new();
         for (&(_, code), opcode) in self.0.iter_mut().filter(|((of, _), _)| *of == format) {
-            let only_short = matches!(
-                opcode.form,
-                Form::LiteralAt(_) | Form::ScalarResult | Form::PackedAccumulate
-            ) || opcode.mnemonic.starts_with("v_swap")
-                || opcode.mnemonic.starts_with("v_dot2acc");
+            let only_short =
+                matches!(opcode.form, Form::LiteralAt(_)) || except.contains(&&*opcode.mnemonic);
             if !only_short {
                 opcode.has_two_sizes = true;
                 let long = Opcode { mnemonic: opcode.mnemonic.clone(), ..*opcode };

@@ -261,7 +261,7 @@ fn check_modifiers(instruction: &Instruction) -> Result<(), Refusal> {
             return Err("abs or neg of an integer".into());
         }
         let has_halves = ty.is_pair() || is_packed;
-        let picks_second = operand.is_present() && !operand.second_high || operand.second_neg;
+        let picks_second = operand.is_present() && !operand.second_high;
         if operand.high && !ty.is_half() && !has_halves || picks_second && !has_halves {
             return Err("op_sel of a whole register".into());
         }

@@ -15,7 +15,7 @@ const DIRECTIONS: [(Rounding, Round); 4] = [
 
 /// Boundary exponents crossed with sparse, dense and random fractions.
 fn bits<F: Float>() -> impl Strategy<Value = u64> {
-    let (bias, ones) = (F::BIAS as u64, (1 << F::FRACTION_BITS) - 1);
+    let (bias, ones) = (F::BIAS as u64, (1u64 << F::FRACTION_BITS) - 1);
     let exponent =
         prop_oneof![0..3u64, bias - 3..bias + 3, 2 * bias - 1..=2 * bias + 1, 0..=2 * bias];
     let shift = 0..=F::FRACTION_BITS;

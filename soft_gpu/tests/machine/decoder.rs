@@ -1,0 +1,94 @@
+//! The decoder against `llvm-mc`, which must assemble what the decoder prints to the same bytes.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use cuprous_soft_gpu::machine::{DECODE_LOG_VARIABLE, Decoding, Program, mnemonics};
+use test_support::{Outcome, Sandbox, build, program_source};
+
+use crate::{llvm, samples, source};
+
+const KERNEL_PROGRAMS: [&str; 5] =
+    ["saxpy.cu", "sgemm.cu", "reduce.cu", "softmax.cu", "layernorm.cu"];
+
+fn first_decoding(bytes: &[u8]) -> Decoding {
+    Program::new(bytes, 0).decodings().next().unwrap()
+}
+
+/// The mnemonics in an instruction's text, without the suffixes that name its encoding.
+fn mnemonics_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split(" :: ").map(|part| {
+        let word = part.split(' ').next().unwrap();
+        ["_dpp", "_e32", "_e64"].iter().fold(word, |word, suffix| word.trim_end_matches(suffix))
+    })
+}
+
+#[test]
+fn every_opcode_agrees_with_llvm() {
+    let candidates = samples::random_instructions().map(|bytes| first_decoding(&bytes));
+    let candidates: BTreeSet<_> =
+        candidates.filter(|it| it.text.is_ok()).map(|it| it.bytes).collect();
+    let decodings: Vec<_> =
+        llvm::valid_among(&candidates).iter().map(|it| first_decoding(it)).collect();
+    let log: String = decodings.iter().filter_map(Decoding::log_line).collect();
+    llvm::assert_agrees(&log);
+
+    let features = "-|v neg( .h op_sel: op_sel_hi: neg_lo: neg_hi: clamp mul:4 _e64_dpp dpp8: row_shr: \
+        row_xmask: bound_ctrl: fi: offset1: offset:- glc :: src_shared_base 0.15915494 exec_hi";
+    let missed: Vec<_> = features.split(' ').filter(|text| !log.contains(text)).collect();
+    assert!(missed.is_empty(), "no sample has {missed:?}");
+
+    let texts = decodings.iter().filter_map(|decoding| decoding.text.as_deref().ok());
+    let covered: BTreeSet<_> = texts.flat_map(mnemonics_in).collect();
+    let missed: BTreeSet<_> = mnemonics().filter(|name| !covered.contains(name)).collect();
+    assert!(missed.is_empty(), "LLVM accepts no sample of {missed:?}");
+}
+
+#[test]
+fn what_is_not_modelled_is_refused_by_name() {
+    let cases = [
+        ("v_wmma_f32_16x16x16_f16 v[0:7], v[8:15], v[16:23], v[0:7]", "VOP3P opcode 64"),
+        ("image_load v0, v0, s[0:7] dmask:1 dim:SQ_RSRC_IMG_1D", "an image instruction"),
+        ("ds_add_u32 v0, v1 gds", "gds on ds_add_u32"),
+        ("s_mov_b32 s0, ttmp3", "scalar operand 111 of 1 registers on s_mov_b32"),
+        ("v_cmp_lt_f32_e64 s0, v0, v1 clamp", "clamp on v_cmp_lt_f32"),
+    ];
+    for (text, refusal) in cases {
+        assert_eq!(first_decoding(&llvm::assemble(text)).text.unwrap_err(), refusal);
+    }
+}
+
+fn assert_whole_object_agrees(path: &Path) {
+    let program = Program::new(&llvm::code_of(path), 0);
+    // The linker fills the gaps between functions with zeros.
+    let lines = program.decodings().filter(|it| it.bytes != [0; 4]).map(|it| {
+        it.log_line().unwrap_or_else(|| panic!("{}: the decoder refuses {it:x?}", path.display()))
+    });
+    llvm::assert_agrees(&lines.collect::<String>());
+}
+
+#[test]
+fn compiled_kernels_agree_with_llvm() {
+    for name in KERNEL_PROGRAMS {
+        assert_whole_object_agrees(&build::hip_code_object(&program_source(name), &[]));
+    }
+}
+
+/// AMD's maths library uses far more of the instruction set than any one program.
+#[test]
+fn the_maths_library_agrees_with_llvm() {
+    assert_whole_object_agrees(&build::hip_code_object(&source("maths.hip"), &[]));
+}
+
+#[test]
+fn the_decode_log_holds_what_ran() {
+    let sandbox = Sandbox::new();
+    let log = sandbox.path("decoded.s");
+    let program = build::hip_program(&program_source("softmax.cu"));
+    Outcome::of(Command::new(program).env(DECODE_LOG_VARIABLE, &log)).assert_passed();
+    let lines = fs::read_to_string(&log).unwrap();
+    assert!(lines.contains("v_exp_f32") && !lines.contains("s_code_end"), "{lines}");
+    llvm::assert_agrees(&lines);
+}

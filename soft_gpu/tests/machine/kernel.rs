@@ -1,0 +1,79 @@
+//! Runs a few lines of assembly as a kernel.
+
+use cuprous_soft_gpu::machine::{
+    AddressMap, Counts, Dispatch, Fault, KernelDescriptor, Program, Region, run,
+};
+
+use crate::llvm;
+
+pub const BUFFER_WORDS: usize = 256;
+
+/// A kernel starts with the buffer's address in s[0:1], the block's number in s2, the thread's in
+/// v0, and four times that in v15. It has 16 vector registers, 256 bytes of LDS and 16 of scratch.
+pub struct Kernel {
+    program: Program,
+    pub blocks: u32,
+    pub threads: u32,
+    pub seed: u64,
+    /// The flags of the buffer, whose words start as zero.
+    pub region: Region,
+}
+
+impl Kernel {
+    pub fn new(body: &str) -> Self {
+        let code = llvm::assemble(&format!("v_lshlrev_b32 v15, 2, v0; {body}; s_endpgm"));
+        let program = Program::new(&code, 0x1000);
+        Self { program, blocks: 1, threads: 32, seed: 1, region: Region::default() }
+    }
+
+    /// A kernel in which each thread ends by storing v1 to its own word of the buffer.
+    pub fn storing_v1(body: &str) -> Self {
+        Self::new(&format!("{body}; s_mov_b32 exec_lo, -1; global_store_b32 v15, v1, s[0:1]"))
+    }
+
+    pub fn shaped(self, blocks: u32, threads: u32) -> Self {
+        Self { blocks, threads, ..self }
+    }
+
+    pub fn run(&self) -> Result<(Vec<u32>, Counts), Fault> {
+        let mut buffer = vec![0u32; BUFFER_WORDS];
+        let start = buffer.as_mut_ptr().expose_provenance() as u64;
+        let dispatch = Dispatch {
+            descriptor: descriptor(),
+            descriptor_address: 0x1000,
+            grid: [self.blocks, 1, 1],
+            block: [self.threads, 1, 1],
+            kernarg_address: start,
+            packet_address: 0,
+            lds_bytes: 256,
+            scratch_bytes: 16,
+            seed: self.seed,
+        };
+        let region = Region { start, len: 4 * BUFFER_WORDS as u64, ..self.region };
+        // SAFETY: the buffer outlives the run, and nothing else uses it meanwhile.
+        let memory = unsafe { AddressMap::new(vec![region]) };
+        run(&self.program, &dispatch, &memory).map(|counts| (buffer, counts))
+    }
+
+    #[track_caller]
+    pub fn words(&self) -> Vec<u32> {
+        self.run().unwrap_or_else(|fault| panic!("{fault}")).0
+    }
+
+    #[track_caller]
+    pub fn fault(&self) -> Fault {
+        self.run().expect_err("the kernel should fault")
+    }
+}
+
+fn descriptor() -> KernelDescriptor {
+    let mut words = [0u32; 16];
+    // Two blocks of registers; denormals kept; DX10 clamp and IEEE mode.
+    words[12] = 1 | 0xf << 16 | 1 << 21 | 1 << 23;
+    // Scratch; two user registers; the block's x.
+    words[13] = 1 | 2 << 1 | 1 << 7;
+    // The arguments' address; waves of 32.
+    words[14] = 1 << 3 | 1 << 10;
+    let bytes = words.map(u32::to_le_bytes);
+    KernelDescriptor::parse(bytes.as_flattened().try_into().unwrap()).unwrap()
+}
