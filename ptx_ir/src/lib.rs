@@ -1,0 +1,22 @@
+//! PTX with its meaning: a resolved, typed module, and the passes that take it from PTX's
+//! instructions to a small set of operations that a back end can emit one for one.
+//!
+//! [`index`] serves the driver, which loads a module without translating it. [`translate`] serves
+//! the compile worker, one kernel at a time. `pipeline.rs` lists the passes.
+
+#![forbid(unsafe_code)]
+
+mod builder;
+pub mod cfg;
+pub mod index;
+pub mod ir;
+mod layout;
+mod names;
+mod passes;
+mod pipeline;
+mod print;
+mod refusal;
+mod verify;
+
+pub use pipeline::translate;
+pub use refusal::Refusal;

@@ -1,0 +1,153 @@
+//! What the driver needs of a module before any kernel is compiled: its kernels' names, its
+//! variables, and the text that each kernel reaches. No function body is parsed.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
+
+use ptx_parser::ast::Item;
+
+use crate::Refusal;
+use crate::layout::Layout;
+pub use crate::layout::{AddressPatch, Contents};
+use crate::names::{Declarations, declared_names};
+use crate::refusal::Result;
+
+/// A loaded module.
+#[derive(Debug)]
+pub struct ModuleIndex {
+    text: String,
+    sm: u32,
+    /// The header, then each top-level item.
+    pieces: Vec<Piece>,
+    /// The pieces that declare or define each name.
+    by_name: HashMap<String, Vec<usize>>,
+    kernels: BTreeSet<String>,
+    variables: Vec<DeviceVariable>,
+}
+
+#[derive(Debug)]
+struct Piece {
+    range: Range<usize>,
+    /// How many line breaks come before it.
+    line: usize,
+}
+
+/// A `.global` or `.const` variable, which the driver allocates once for all kernels.
+#[derive(Clone, Debug)]
+pub struct DeviceVariable {
+    pub name: String,
+    pub size: u64,
+    pub align: u64,
+    pub managed: bool,
+    /// A variable that cannot be initialised breaks only its users.
+    pub contents: Result<Contents, Refusal>,
+}
+
+/// The part of a module that one kernel reaches.
+#[derive(Debug)]
+pub struct Excerpt<'a> {
+    text: &'a str,
+    pieces: Vec<&'a Piece>,
+}
+
+impl ModuleIndex {
+    pub fn new(source_name: &str, text: String) -> Result<Self, Refusal> {
+        let refuse = |diagnostic| Refusal::new(&[diagnostic], source_name, &text);
+        let module = ptx_parser::parse_module(&text).map_err(|error| refuse(error.into()))?;
+        let declarations = Declarations::new(&module).map_err(refuse)?;
+
+        let spans = std::iter::once(module.header.span).chain(module.items.iter().map(|i| i.span));
+        let (mut pieces, mut line, mut counted) = (Vec::new(), 0, 0);
+        for range in spans.map(|span| span.range()) {
+            line += line_breaks(&text[counted..range.start]);
+            counted = range.start;
+            pieces.push(Piece { range, line });
+        }
+
+        let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
+        let mut kernels = BTreeSet::new();
+        for (piece, item) in (1..).zip(&module.items) {
+            for name in declared_names(&item.value) {
+                by_name.entry(name.value.to_owned()).or_default().push(piece);
+            }
+            if let Item::Function(function) = &item.value
+                && function.is_kernel
+                && function.body.is_some()
+            {
+                kernels.insert(function.name.value.to_owned());
+            }
+        }
+
+        let mut variables = Vec::new();
+        for variable in declarations.device_variables() {
+            let layout = Layout::of(variable).map_err(refuse)?;
+            variables.push(DeviceVariable {
+                name: variable.name.value.to_owned(),
+                size: layout.size,
+                align: layout.align,
+                managed: variable.managed,
+                contents: declarations.contents(variable, &layout).map_err(refuse),
+            });
+        }
+        let sm = module.header.value.sm;
+        Ok(Self { text, sm, pieces, by_name, kernels, variables })
+    }
+
+    /// The kernels' names, in alphabetical order.
+    pub fn kernels(&self) -> impl Iterator<Item = &str> {
+        self.kernels.iter().map(String::as_str)
+    }
+
+    pub fn has_kernel(&self, name: &str) -> bool {
+        self.kernels.contains(name)
+    }
+
+    /// 75 for `.target sm_75`.
+    pub fn target_sm(&self) -> u32 {
+        self.sm
+    }
+
+    pub fn variables(&self) -> &[DeviceVariable] {
+        &self.variables
+    }
+
+    /// Follows every word that is a top-level name, so it may take in a little too much: a
+    /// register can share a function's name.
+    pub fn excerpt(&self, kernel: &str) -> Option<Excerpt<'_>> {
+        let mut reached = BTreeSet::from([0]);
+        let mut pending = self.by_name.get(self.kernels.get(kernel)?)?.clone();
+        while let Some(piece) = pending.pop() {
+            if reached.insert(piece) {
+                let words = ptx_parser::words(&self.text[self.pieces[piece].range.clone()]);
+                pending.extend(words.filter_map(|word| self.by_name.get(word)).flatten());
+            }
+        }
+        let pieces = reached.into_iter().map(|piece| &self.pieces[piece]).collect();
+        Some(Excerpt { text: &self.text, pieces })
+    }
+}
+
+impl Excerpt<'_> {
+    /// All the text that decides the kernel's code, and nothing about where it stands.
+    pub fn pieces(&self) -> impl Iterator<Item = &str> {
+        self.pieces.iter().map(|piece| &self.text[piece.range.clone()])
+    }
+
+    /// A module in which each piece has its original line and column, for diagnostics.
+    pub fn to_ptx(&self) -> String {
+        let (mut ptx, mut line, mut end) = (String::new(), 0, 0);
+        for (piece, text) in self.pieces.iter().zip(self.pieces()) {
+            let gap = &self.text[end..piece.range.start];
+            let indent = gap.chars().rev().take_while(|&c| c != '\n').count();
+            ptx.extend(std::iter::repeat_n('\n', piece.line - line));
+            ptx.extend(std::iter::repeat_n(' ', indent));
+            ptx.push_str(text);
+            (line, end) = (piece.line + line_breaks(text), piece.range.end);
+        }
+        ptx
+    }
+}
+
+fn line_breaks(text: &str) -> usize {
+    text.bytes().filter(|&byte| byte == b'\n').count()
+}

@@ -1,0 +1,235 @@
+//! The intermediate representation.
+//!
+//! A function starts as a control-flow graph of PTX instructions over registers. The passes turn
+//! those into [`Op`]s over [`Value`]s in SSA form; in between, a block holds both.
+
+mod op;
+mod source;
+mod ty;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use kernel_abi::{Signature, Stop};
+use ptx_parser::Span;
+use smallvec::SmallVec;
+
+pub use op::*;
+pub use source::*;
+pub use ty::*;
+
+macro_rules! handles {
+    ($($(#[$doc:meta])* $name:ident = $prefix:literal;)+) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $name(u32);
+        entity_impl!($name, $prefix);
+    )+};
+}
+
+handles! {
+    FunctionId = "function";
+    VariableId = "variable";
+    Block = "block";
+    /// A PTX register: it may be written many times.
+    Register = "register";
+    /// A constant, a parameter or the result of one instruction.
+    Value = "v";
+}
+
+/// One kernel, with the functions and variables that it reaches.
+#[derive(Debug, Default)]
+pub struct Module {
+    pub functions: PrimaryMap<FunctionId, Function>,
+    pub variables: PrimaryMap<VariableId, Variable>,
+    pub signature: Signature,
+    /// Whether the whole kernel runs with the hardware flushing f32 subnormals.
+    pub flushes_f32: bool,
+}
+
+impl Module {
+    pub const KERNEL: FunctionId = FunctionId(0);
+
+    pub fn kernel(&self) -> &Function {
+        &self.functions[Self::KERNEL]
+    }
+
+    pub fn instructions(&self) -> impl Iterator<Item = (&Function, &Inst)> {
+        self.functions.values().flat_map(|f| f.instructions().map(move |inst| (f, inst)))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub name: String,
+    pub storage: Storage,
+    pub size: u64,
+    pub align: u64,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Storage {
+    Global,
+    Const,
+    Shared,
+    /// Sized at launch. All such variables start at one address.
+    DynamicShared,
+    /// On the stack of the one function that names it.
+    Local,
+    /// A `.param` variable, until the parameters pass has placed it.
+    Param,
+    /// A kernel parameter, at this offset in the argument block.
+    Argument(u32),
+}
+
+impl Storage {
+    pub fn space(self) -> Space {
+        match self {
+            Storage::Global => Space::Global,
+            Storage::Const | Storage::Argument(_) => Space::Const,
+            Storage::Shared | Storage::DynamicShared => Space::Shared,
+            Storage::Local | Storage::Param => Space::Local,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Function {
+    pub name: String,
+    pub span: Span,
+    /// The parameters and results as PTX declares them. The parameters pass empties these lists
+    /// and fills `inputs` and `outputs`.
+    pub parameters: Vec<Formal>,
+    pub results: Vec<Formal>,
+    pub inputs: Vec<Value>,
+    pub outputs: Vec<Ty>,
+    pub blocks: PrimaryMap<Block, BlockData>,
+    pub registers: PrimaryMap<Register, RegisterData>,
+    pub values: PrimaryMap<Value, ValueData>,
+}
+
+impl Function {
+    /// No edge leads here.
+    pub const ENTRY: Block = Block(0);
+    /// Every `ret` leads here, so that a warp leaves together.
+    pub(crate) const EXIT: Block = Block(1);
+
+    pub(crate) fn new(name: &str, span: Span) -> Self {
+        let exit = BlockData { insts: Vec::new(), end: Terminator::Return(Vec::new()) };
+        Self {
+            name: name.to_owned(),
+            span,
+            parameters: Vec::new(),
+            results: Vec::new(),
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            blocks: [BlockData::default(), exit].into_iter().collect(),
+            registers: PrimaryMap::new(),
+            values: PrimaryMap::new(),
+        }
+    }
+
+    pub fn ty(&self, value: Value) -> Ty {
+        self.values[value].ty
+    }
+
+    pub fn instructions(&self) -> impl Iterator<Item = &Inst> {
+        self.blocks.values().flat_map(|block| &block.insts)
+    }
+
+    pub(crate) fn new_value(&mut self, ty: Ty, kind: ValueKind) -> Value {
+        self.values.push(ValueData { ty, kind })
+    }
+
+    /// Every place where a value is used.
+    pub(crate) fn uses_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.blocks.values_mut().flat_map(|BlockData { insts, end }| {
+            insts.iter_mut().flat_map(|inst| &mut inst.args).chain(end.args_mut())
+        })
+    }
+}
+
+/// Where a function's parameter or result lives.
+#[derive(Clone, Copy, Debug)]
+pub enum Formal {
+    Register(Register),
+    Memory(VariableId),
+}
+
+#[derive(Clone, Debug)]
+pub struct RegisterData {
+    pub name: String,
+    pub ty: Ty,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ValueData {
+    pub ty: Ty,
+    pub kind: ValueKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ValueKind {
+    Computed,
+    /// These bits, in each lane of a vector.
+    Constant(u128),
+    /// What a register holds before it is written: some value, never poison.
+    Unspecified,
+}
+
+#[derive(Debug, Default)]
+pub struct BlockData {
+    pub insts: Vec<Inst>,
+    pub end: Terminator,
+}
+
+#[derive(Clone, Debug)]
+pub struct Inst {
+    pub op: Op,
+    pub args: SmallVec<[Value; 4]>,
+    pub results: SmallVec<[Value; 2]>,
+    /// The PTX statement that it comes from.
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Terminator {
+    Jump(Block),
+    /// The two targets differ.
+    Branch {
+        condition: Value,
+        then: Block,
+        otherwise: Block,
+    },
+    Return(Vec<Value>),
+    /// Ends the launch with an error.
+    Stop(Stop),
+    /// Ends a block that is being built, or that nothing leads to.
+    #[default]
+    Unreachable,
+}
+
+impl Terminator {
+    pub fn successors(&self) -> SmallVec<[Block; 2]> {
+        match *self {
+            Terminator::Jump(target) => [target].into_iter().collect(),
+            Terminator::Branch { then, otherwise, .. } => [then, otherwise].into(),
+            _ => SmallVec::new(),
+        }
+    }
+
+    pub fn args(&self) -> &[Value] {
+        match self {
+            Terminator::Branch { condition, .. } => std::slice::from_ref(condition),
+            Terminator::Return(values) => values,
+            _ => &[],
+        }
+    }
+
+    fn args_mut(&mut self) -> &mut [Value] {
+        match self {
+            Terminator::Branch { condition, .. } => std::slice::from_mut(condition),
+            Terminator::Return(values) => values,
+            _ => &mut [],
+        }
+    }
+}

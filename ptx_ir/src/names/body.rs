@@ -1,0 +1,285 @@
+//! Resolves one function: its declarations, its labels and its control flow.
+
+use std::collections::HashMap;
+
+use ptx_parser::ast::{self, Linkage, Statement};
+use ptx_parser::instructions::control::Control;
+use ptx_parser::modifiers::{StateSpace, Vector};
+use ptx_parser::{Instruction, Span, Spanned};
+
+use super::Linker;
+use super::scopes::{Registers, Scope, Symbol};
+use crate::builder::{Builder, Variables};
+use crate::ir::*;
+use crate::layout::Layout;
+use crate::refusal::{Result, invalid, unsupported};
+
+/// How deep braces may nest. Each name is looked for in every open scope.
+const MOST_SCOPES: usize = 256;
+
+pub(super) struct Resolver<'r, 'a> {
+    pub b: Builder<'r>,
+    pub linker: &'r mut Linker<'a>,
+    is_kernel: bool,
+    /// The open scopes, outermost first. The first holds the parameters.
+    scopes: Vec<Scope<'r>>,
+    /// By declaration, number in a range, and lane.
+    registers: HashMap<(usize, u64, u32), Register>,
+}
+
+/// Faults go to the linker, and leave the function incomplete.
+pub(super) fn resolve<'a>(
+    text: &'a str,
+    syntax: &'a ast::Function<'a>,
+    linker: &mut Linker<'a>,
+    variables: &mut Variables,
+) -> Function {
+    let mut function = Function::new(syntax.name.value, syntax.name.span);
+    let body = syntax.body.expect("only functions that have a body are reached");
+    let statements = ptx_parser::parse_body(text, body).unwrap_or_else(|errors| {
+        linker.faults.extend(errors.into_iter().map(Into::into));
+        Vec::new()
+    });
+    let mut resolver = Resolver {
+        b: Builder::new(&mut function, variables),
+        linker,
+        is_kernel: syntax.is_kernel,
+        scopes: vec![Scope::default()],
+        registers: HashMap::new(),
+    };
+    let results = resolver.formals(&syntax.results);
+    let parameters = resolver.formals(&syntax.parameters);
+    resolver.body(&statements);
+    Function { parameters, results, ..function }
+}
+
+impl<'r> Resolver<'r, '_> {
+    fn report<T>(&mut self, outcome: Result<T>) -> Option<T> {
+        outcome.map_err(|fault| self.linker.faults.push(fault)).ok()
+    }
+
+    pub fn local(&self, name: &str) -> Option<Symbol<'r>> {
+        self.scopes.iter().rev().find_map(|scope| scope.get(name))
+    }
+
+    pub fn register(
+        &mut self,
+        name: &str,
+        registers: Registers,
+        number: u64,
+        lane: u32,
+    ) -> Register {
+        *self.registers.entry((registers.position, number, lane)).or_insert_with(|| {
+            let ty = Ty::from(registers.ty);
+            self.b.new_register(name, if ty.lanes == 1 { ty } else { Ty::int(ty.bits()) })
+        })
+    }
+
+    fn formals(&mut self, variables: &'r [ast::Variable<'r>]) -> Vec<Formal> {
+        let mut resolve = |variable: &'r ast::Variable<'r>| {
+            let formal =
+                self.declare(variable).and_then(|()| match self.local(variable.name.value) {
+                    Some(Symbol::Variable { id, .. }) if variable.space == StateSpace::Param => {
+                        Ok(Formal::Memory(id))
+                    }
+                    Some(Symbol::Register(registers @ Registers { lanes: 1, .. }, _))
+                        if !self.is_kernel =>
+                    {
+                        Ok(Formal::Register(self.register(variable.name.value, registers, 0, 0)))
+                    }
+                    _ => Err(unsupported(variable.name.span, "this kind of parameter")),
+                });
+            self.report(formal)
+        };
+        variables.iter().filter_map(&mut resolve).collect()
+    }
+
+    fn body(&mut self, statements: &'r [Spanned<Statement<'r>>]) {
+        let mut scopes = self.labels(statements).into_iter();
+        self.scopes.extend(scopes.next());
+        for Spanned { value: statement, span } in statements {
+            self.b.set_span(*span);
+            match statement {
+                Statement::OpenScope if self.scopes.len() > MOST_SCOPES => {
+                    let message = format!("nesting is deeper than the limit of {MOST_SCOPES}");
+                    return self.linker.faults.push(invalid(*span, message));
+                }
+                Statement::OpenScope => self.scopes.extend(scopes.next()),
+                Statement::CloseScope => _ = self.scopes.pop(),
+                Statement::Label(name) => {
+                    if let Some(Symbol::Label(block)) = self.local(name.value) {
+                        self.b.end_then(Terminator::Jump(block), block);
+                    }
+                }
+                Statement::Variables(variables) => {
+                    for variable in variables {
+                        let outcome = self.declare(variable);
+                        self.report(outcome);
+                    }
+                }
+                Statement::Instruction { guard, instruction } => {
+                    let outcome = self.instruction(*guard, instruction, *span);
+                    self.report(outcome);
+                }
+                Statement::BranchTargets { .. }
+                | Statement::CallTargets { .. }
+                | Statement::Prototype { .. }
+                | Statement::Location { .. }
+                | Statement::Pragma(_) => {}
+            }
+        }
+        self.b.end(Terminator::Jump(Function::EXIT));
+    }
+
+    /// Each scope, in the order in which they open, with its labels: those are visible before
+    /// the place where they stand.
+    fn labels(&mut self, statements: &'r [Spanned<Statement<'r>>]) -> Vec<Scope<'r>> {
+        let (mut scopes, mut open) = (vec![Scope::default()], vec![0]);
+        for statement in statements {
+            let (name, symbol) = match &statement.value {
+                Statement::Label(name) => (name, Symbol::Label(self.b.new_block())),
+                Statement::BranchTargets { name, labels } => (name, Symbol::BranchTargets(labels)),
+                Statement::CallTargets { name, .. } | Statement::Prototype { name, .. } => {
+                    (name, Symbol::CallSignature)
+                }
+                Statement::OpenScope => {
+                    open.push(scopes.len());
+                    scopes.push(Scope::default());
+                    continue;
+                }
+                Statement::CloseScope => {
+                    open.pop();
+                    continue;
+                }
+                _ => continue,
+            };
+            let outcome = scopes[open.last().copied().unwrap_or(0)].declare(*name, symbol);
+            self.report(outcome);
+        }
+        scopes
+    }
+
+    fn declare(&mut self, variable: &'r ast::Variable<'r>) -> Result<()> {
+        let (name, span) = (variable.name, variable.name.span);
+        let symbol = match variable.space {
+            StateSpace::Global | StateSpace::Const => {
+                return Err(unsupported(
+                    span,
+                    format!("a `{}` variable inside a function", variable.space),
+                ));
+            }
+            StateSpace::Reg
+                if variable.initializer.is_some() || !variable.dimensions.is_empty() =>
+            {
+                return Err(invalid(span, "a register can be neither an array nor initialised"));
+            }
+            StateSpace::Reg => {
+                let lanes = variable.vector.map_or(1, Vector::count);
+                Symbol::Register(
+                    Registers { position: span.range().start, ty: variable.ty, lanes },
+                    0,
+                )
+            }
+            _ => {
+                let layout = Layout::of(variable)?;
+                Symbol::Variable { id: self.allocate(variable, &layout)?, stride: layout.stride }
+            }
+        };
+        let scope = self.scopes.last_mut().expect("a body's braces are balanced");
+        match (symbol, variable.range) {
+            (Symbol::Register(registers, _), Some(length)) => {
+                scope.declare_range(name, registers, length)
+            }
+            _ => scope.declare(name, symbol),
+        }
+    }
+
+    pub fn allocate(&self, variable: &ast::Variable, layout: &Layout) -> Result<VariableId> {
+        let (name, span) = (variable.name, variable.name.span);
+        let is_extern = variable.linkage == Some(Linkage::Extern);
+        let storage = match variable.space {
+            StateSpace::Shared if is_extern && layout.size == 0 => Storage::DynamicShared,
+            _ if is_extern => {
+                return Err(unsupported(span, format!("linking to `{name}` in another module")));
+            }
+            StateSpace::Global => Storage::Global,
+            StateSpace::Const => Storage::Const,
+            space if variable.initializer.is_some() => {
+                return Err(invalid(span, format!("a `{space}` variable cannot be initialised")));
+            }
+            StateSpace::Shared => Storage::Shared,
+            StateSpace::Local => Storage::Local,
+            StateSpace::Param => Storage::Param,
+            space => {
+                return Err(invalid(span, format!("a variable cannot be declared `{space}` here")));
+            }
+        };
+        let Layout { size, align, .. } = *layout;
+        Ok(self.b.new_variable(Variable {
+            name: name.value.to_owned(),
+            storage,
+            size,
+            align,
+            span,
+        }))
+    }
+
+    fn instruction(
+        &mut self,
+        guard: Option<ast::Guard>,
+        written: &Instruction<ptx_parser::operand::Operand>,
+        span: Span,
+    ) -> Result<()> {
+        let guard = guard.map(|guard| self.guard(guard)).transpose()?;
+        let instruction =
+            written.clone().try_map(|operand, usage| self.operand(&operand, usage))?;
+        let exit = Operand::Targets(vec![Function::EXIT]);
+        match &instruction {
+            Instruction::Control(Control::Branch(bra)) => self.branch(guard, &bra.target, None),
+            Instruction::Control(Control::IndexedBranch(brx)) => {
+                self.branch(guard, &brx.targets, Some(&brx.index))
+            }
+            Instruction::Control(Control::Exit(_)) if !self.is_kernel => {
+                Err(unsupported(span, "`exit` in a called function"))
+            }
+            Instruction::Control(Control::Return(_) | Control::Exit(_)) => {
+                self.branch(guard, &exit, None)
+            }
+            _ => {
+                self.b.effect(Op::Ptx(Box::new(Source { guard, instruction })), &[]);
+                Ok(())
+            }
+        }
+    }
+
+    /// An index out of range is undefined, so the last target needs no test.
+    fn branch(
+        &self,
+        guard: Option<Operand>,
+        targets: &Operand,
+        index: Option<&Operand>,
+    ) -> Result<()> {
+        let b = &self.b;
+        let (&last, earlier) = match targets {
+            Operand::Targets(blocks) if index.is_some() || blocks.len() == 1 => blocks.split_last(),
+            _ => None,
+        }
+        .ok_or_else(|| {
+            invalid(b.span(), "this is not something that the instruction can jump to")
+        })?;
+        let jump = || {
+            if let Some(index) = index.map(|index| b.read(index)) {
+                (0..)
+                    .zip(earlier)
+                    .for_each(|(number, &block): (u32, _)| b.jump_if(b.eq(index, number), block));
+            }
+            b.diverge(Terminator::Jump(last));
+        };
+        match guard.map(|guard| b.read(&guard)) {
+            Some(condition) if earlier.is_empty() => b.jump_if(condition, last),
+            Some(condition) => b.when(condition, jump),
+            None => jump(),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,339 @@
+//! Resolves operands, and checks each against what its instruction asks for.
+
+use ptx_parser::ast::Guard;
+use ptx_parser::modifiers::StateSpace;
+use ptx_parser::operand::{Constant, Operand as Written, OperandKind};
+use ptx_parser::{Diagnostic, Kind, OperandType, Span, Type, Usage};
+
+use super::body::Resolver;
+use super::declarations::{Declared, function_address};
+use super::scopes::{Registers, Symbol};
+use super::special::special;
+use crate::ir::{Operand, Storage, Ty};
+use crate::layout::{Layout, constant_bits};
+use crate::refusal::{Result, invalid, unsupported};
+
+/// What the driver, and not the module, defines, and the feature of CUDA that calls it.
+const RUNTIME_FUNCTIONS: [(&str, &str); 4] =
+    [("vprintf", "printf"), ("__assertfail", "assert"), ("malloc", "malloc"), ("free", "free")];
+
+/// What one scalar operand must be.
+#[derive(Clone, Copy)]
+struct Want {
+    ty: Type,
+    /// Whether a register may be wider than the type.
+    relaxed: bool,
+    written: bool,
+}
+
+impl Want {
+    fn read(ty: Type) -> Self {
+        Self { ty, relaxed: false, written: false }
+    }
+
+    fn takes(self, register: Type) -> bool {
+        let is_integer = |ty: Type| matches!(ty.kind(), Kind::Signed | Kind::Unsigned);
+        let kinds_agree = register == self.ty
+            || (is_integer(register) && is_integer(self.ty))
+            || [register, self.ty].iter().any(|ty| ty.kind() == Kind::Bits);
+        let wider = self.relaxed && register.bits() > self.ty.bits();
+        kinds_agree && (wider || register.bits() == self.ty.bits())
+    }
+}
+
+fn bit_type(bits: u32) -> Option<Type> {
+    [Type::B8, Type::B16, Type::B32, Type::B64].into_iter().find(|ty| ty.bits() == bits)
+}
+
+fn undeclared(name: &str, span: Span) -> Diagnostic {
+    invalid(span, format!("`{name}` is not declared"))
+}
+
+impl<'r> Resolver<'r, '_> {
+    pub fn guard(&mut self, Guard { negated, predicate }: Guard) -> Result<Operand> {
+        let value = match negated {
+            true => OperandKind::Not(predicate.value),
+            false => OperandKind::Name { name: predicate.value, component: None, offset: 0 },
+        };
+        self.scalar(&Written { value, span: predicate.span }, Want::read(Type::Pred))
+    }
+
+    pub fn operand(&mut self, operand: &Written, usage: Usage) -> Result<Operand> {
+        let written = usage.written;
+        match usage.ty {
+            OperandType::Values { ty, count, relaxed } => {
+                self.values(operand, count, Want { ty, relaxed, written })
+            }
+            OperandType::Parts(ty) => {
+                let count = self.element_count(operand);
+                let part = match count {
+                    1 => Some(ty),
+                    2 | 4 if ty.kind() == Kind::Bits => bit_type(ty.bits() / count),
+                    _ => None,
+                };
+                let uneven = || invalid(operand.span, format!("a `{ty}` has no {count} parts"));
+                self.values(
+                    operand,
+                    count,
+                    Want { ty: part.ok_or_else(uneven)?, relaxed: false, written },
+                )
+            }
+            OperandType::Address => self.address(operand).map(Box::new).map(Operand::Memory),
+            OperandType::Label => self.targets(operand),
+            OperandType::Callee => self.callee(operand),
+            OperandType::Arguments => {
+                let OperandKind::List(items) = &operand.value else {
+                    return Err(invalid(operand.span, "expected a list in parentheses"));
+                };
+                let arguments = items.iter().map(|item| self.argument(item, written));
+                arguments.collect::<Result<_>>().map(Operand::List)
+            }
+        }
+    }
+
+    /// The function's own declaration of `name`, or else the module's variable.
+    fn symbol(&mut self, name: &str, span: Span) -> Result<Option<Symbol<'r>>> {
+        if let Some(symbol) = self.local(name) {
+            return Ok(Some(symbol));
+        }
+        let variable = match self.linker.declarations.get(name) {
+            Some(Declared::Variable(variable)) => variable,
+            Some(Declared::Function(_)) => return Err(function_address(name, span)),
+            None => return Ok(None),
+        };
+        if matches!(variable.space, StateSpace::Local | StateSpace::Param | StateSpace::Reg) {
+            return Err(unsupported(
+                span,
+                format!("a `{}` variable outside a function", variable.space),
+            ));
+        }
+        let layout = Layout::of(variable)?;
+        let id = match self.linker.variable_ids.get(name) {
+            Some(&id) => id,
+            None => {
+                let id = self.allocate(variable, &layout)?;
+                self.linker.variable_ids.insert(variable.name.value, id);
+                self.linker.declarations.check_contents(variable)?;
+                id
+            }
+        };
+        Ok(Some(Symbol::Variable { id, stride: layout.stride }))
+    }
+
+    /// The register or vector of registers that an operand names whole.
+    fn whole_registers<'w>(&self, operand: &Written<'w>) -> Option<(&'w str, Registers, u64)> {
+        let OperandKind::Name { name, component: None, offset: 0 } = operand.value else {
+            return None;
+        };
+        let Symbol::Register(registers, number) = self.local(name)? else { return None };
+        Some((name, registers, number))
+    }
+
+    fn element_count(&self, operand: &Written) -> u32 {
+        match &operand.value {
+            OperandKind::Vector(items) => items.len() as u32,
+            _ => self.whole_registers(operand).map_or(1, |(_, registers, _)| registers.lanes),
+        }
+    }
+
+    fn values(&mut self, operand: &Written, count: u32, want: Want) -> Result<Operand> {
+        let found = self.element_count(operand);
+        if found != count {
+            let expected = if count == 1 { "one value".into() } else { format!("{count} values") };
+            return Err(invalid(operand.span, format!("expected {expected}, found {found}")));
+        }
+        let elements: Result<_> = match (&operand.value, self.whole_registers(operand)) {
+            (OperandKind::Vector(items), _) if count == 1 => return self.scalar(&items[0], want),
+            (OperandKind::Vector(items), _) => {
+                items.iter().map(|item| self.scalar(item, want)).collect()
+            }
+            (_, Some((name, registers, number))) if count > 1 => (0..count)
+                .map(|lane| {
+                    self.typed_register(name, (registers, number, lane), 0, want, operand.span)
+                })
+                .collect(),
+            _ => return self.scalar(operand, want),
+        };
+        elements.map(Operand::List)
+    }
+
+    fn scalar(&mut self, operand: &Written, want: Want) -> Result<Operand> {
+        let (span, ty) = (operand.span, Ty::from(want.ty));
+        let resolved = match operand.value {
+            OperandKind::Name { name, component, offset } => {
+                self.named(name, component, offset, want, span)?
+            }
+            OperandKind::Element { name, index } => self.element(name, index, want, span)?,
+            OperandKind::Not(name) => match self.named(name, None, 0, want, span)? {
+                Operand::Register { register, ty: Ty::BOOL, .. } => Operand::Not(register),
+                _ => return Err(invalid(span, "only a predicate can be negated")),
+            },
+            OperandKind::Constant(constant) => {
+                Operand::Constant { bits: constant_bits(constant, want.ty, span)?, ty }
+            }
+            OperandKind::Sink if want.written => return Ok(Operand::Sink),
+            _ => return Err(invalid(span, "expected a register or a constant")),
+        };
+        if want.written && !matches!(resolved, Operand::Register { offset: 0, .. }) {
+            return Err(invalid(span, "expected a register to write to"));
+        }
+        Ok(resolved)
+    }
+
+    fn element(&mut self, name: &str, index: i64, want: Want, span: Span) -> Result<Operand> {
+        let Some(Symbol::Variable { stride, .. }) = self.symbol(name, span)? else {
+            return Err(invalid(span, format!("`{name}` is not an array")));
+        };
+        self.named(name, None, index.wrapping_mul(stride as i64), want, span)
+    }
+
+    fn named(
+        &mut self,
+        name: &str,
+        component: Option<&str>,
+        offset: i64,
+        want: Want,
+        span: Span,
+    ) -> Result<Operand> {
+        let ty = Ty::from(want.ty);
+        let is_number = ty.is_int() && ty.lanes == 1 && ty != Ty::BOOL;
+        if offset != 0 && !is_number {
+            return Err(invalid(span, "only an integer can have an offset"));
+        }
+        match self.symbol(name, span)? {
+            Some(Symbol::Register(registers, number)) => {
+                let lane = match component {
+                    None if registers.lanes == 1 => Some(0),
+                    Some(letter) if letter.len() == 1 && registers.lanes > 1 => {
+                        "xyzw".find(letter).or("rgba".find(letter)).map(|lane| lane as u32)
+                    }
+                    _ => None,
+                };
+                let lane = lane.filter(|&lane| lane < registers.lanes);
+                let lane = lane.ok_or_else(|| invalid(span, "this does not name one register"))?;
+                self.typed_register(name, (registers, number, lane), offset, want, span)
+            }
+            Some(Symbol::Variable { id, .. })
+                if is_number && ty.bits() >= 32 && component.is_none() =>
+            {
+                Ok(Operand::Variable { variable: id, offset, ty })
+            }
+            Some(_) => Err(invalid(span, format!("`{name}` is not a `{}` value", want.ty))),
+            None => match special(name, component, span)? {
+                Some(special) if is_number && offset == 0 => Ok(Operand::Special { special, ty }),
+                Some(_) => Err(invalid(span, format!("`{name}` can only be read as an integer"))),
+                None => Err(undeclared(name, span)),
+            },
+        }
+    }
+
+    fn typed_register(
+        &mut self,
+        name: &str,
+        (registers, number, lane): (Registers, u64, u32),
+        offset: i64,
+        want: Want,
+        span: Span,
+    ) -> Result<Operand> {
+        if !want.takes(registers.ty) {
+            let message =
+                format!("`{name}` is `{}`, but the instruction needs `{}`", registers.ty, want.ty);
+            return Err(invalid(span, message));
+        }
+        let register = self.register(name, registers, number, lane);
+        Ok(Operand::Register { register, offset, ty: want.ty.into() })
+    }
+
+    fn address(&mut self, operand: &Written) -> Result<Operand> {
+        let span = operand.span;
+        match operand.value {
+            OperandKind::Element { name, index } => {
+                self.element(name, index, Want::read(Type::U64), span)
+            }
+            OperandKind::Address { base: Some(name), offset } => {
+                let is_narrow =
+                    matches!(self.local(name), Some(Symbol::Register(r, _)) if r.ty.bits() == 32);
+                self.named(
+                    name,
+                    None,
+                    offset,
+                    Want::read(if is_narrow { Type::U32 } else { Type::U64 }),
+                    span,
+                )
+            }
+            OperandKind::Address { base: None, offset } => {
+                Ok(Operand::Constant { bits: (offset as u64).into(), ty: Ty::I64 })
+            }
+            _ => Err(invalid(span, "expected an address in brackets")),
+        }
+    }
+
+    fn targets(&mut self, operand: &Written) -> Result<Operand> {
+        let label = |name: &str, span| match self.local(name) {
+            Some(Symbol::Label(block)) => Ok(block),
+            Some(_) => Err(invalid(span, format!("`{name}` is not a label"))),
+            None => Err(undeclared(name, span)),
+        };
+        let name = plain_name(operand)?;
+        let blocks = match self.local(name) {
+            Some(Symbol::BranchTargets(labels)) => {
+                labels.iter().map(|l| label(l.value, l.span)).collect()
+            }
+            _ => label(name, operand.span).map(|block| vec![block]),
+        };
+        blocks.map(Operand::Targets)
+    }
+
+    fn callee(&mut self, operand: &Written) -> Result<Operand> {
+        let (name, span) = (plain_name(operand)?, operand.span);
+        if self.local(name).is_some() {
+            return Err(unsupported(span, "`call` through a function pointer"));
+        }
+        match self.linker.declarations.get(name) {
+            Some(Declared::Function(function)) if !function.is_kernel => match function.body {
+                Some(_) => Ok(Operand::Callee(self.linker.reach(function))),
+                None => Err(match RUNTIME_FUNCTIONS.iter().find(|(symbol, _)| *symbol == name) {
+                    Some((_, feature)) => {
+                        unsupported(span, format!("`{feature}` on the device (a call to `{name}`)"))
+                    }
+                    None => invalid(span, format!("`{name}` is not defined in this module")),
+                }),
+            },
+            Some(_) => Err(invalid(span, format!("`{name}` is not a `.func`"))),
+            None => Err(undeclared(name, span)),
+        }
+    }
+
+    /// An argument has the type that it was declared or written with. The parameters pass
+    /// compares it with the callee's.
+    fn argument(&mut self, operand: &Written, written: bool) -> Result<Operand> {
+        let ty = match (&operand.value, self.whole_registers(operand)) {
+            (_, Some((_, registers, _))) => registers.ty,
+            (OperandKind::Constant(Constant::F32(_)), _) => Type::F32,
+            (OperandKind::Constant(Constant::F64(_)), _) => Type::F64,
+            (OperandKind::Constant(_) | OperandKind::Sink, _) => Type::B64,
+            _ => {
+                let name = plain_name(operand)?;
+                return match self.local(name) {
+                    Some(Symbol::Variable { id, .. })
+                        if self.b.variable(id).storage == Storage::Param =>
+                    {
+                        Ok(Operand::Variable { variable: id, offset: 0, ty: Ty::I64 })
+                    }
+                    _ => Err(invalid(
+                        operand.span,
+                        format!("`{name}` is neither a register nor a `.param`"),
+                    )),
+                };
+            }
+        };
+        self.scalar(operand, Want { ty, relaxed: false, written })
+    }
+}
+
+fn plain_name<'a>(operand: &Written<'a>) -> Result<&'a str> {
+    match operand.value {
+        OperandKind::Name { name, component: None, offset: 0 } => Ok(name),
+        _ => Err(invalid(operand.span, "expected a name")),
+    }
+}

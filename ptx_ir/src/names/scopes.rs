@@ -1,0 +1,74 @@
+//! The names that a function declares, scope by scope.
+
+use std::collections::HashMap;
+
+use ptx_parser::Type;
+use ptx_parser::ast::Name;
+
+use crate::ir::{Block, VariableId};
+use crate::refusal::{Result, invalid};
+
+/// A `.reg` declaration. Its registers come into being when they are used, so a range such as
+/// `%r<1000000>` costs nothing.
+#[derive(Clone, Copy)]
+pub(super) struct Registers {
+    /// Tells it from a declaration of the same name in another scope.
+    pub position: usize,
+    pub ty: Type,
+    pub lanes: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Symbol<'a> {
+    /// One register, or one vector of them, with its number in a range.
+    Register(Registers, u64),
+    Variable {
+        id: VariableId,
+        stride: u64,
+    },
+    Label(Block),
+    BranchTargets(&'a [Name<'a>]),
+    /// A prototype or a list of targets, for a call through a pointer.
+    CallSignature,
+}
+
+#[derive(Default)]
+pub(super) struct Scope<'a> {
+    symbols: HashMap<&'a str, Symbol<'a>>,
+    /// Ranges of registers and their lengths, by the text before the number.
+    ranges: HashMap<&'a str, (Registers, u64)>,
+}
+
+impl<'a> Scope<'a> {
+    pub fn declare(&mut self, name: Name<'a>, symbol: Symbol<'a>) -> Result<()> {
+        unique(name, self.symbols.insert(name.value, symbol).is_none())
+    }
+
+    pub fn declare_range(
+        &mut self,
+        name: Name<'a>,
+        registers: Registers,
+        length: u64,
+    ) -> Result<()> {
+        unique(name, self.ranges.insert(name.value, (registers, length)).is_none())
+    }
+
+    pub fn get(&self, name: &str) -> Option<Symbol<'a>> {
+        let digits = name.bytes().rev().take_while(u8::is_ascii_digit).count();
+        // The range's own name may end in digits too.
+        let in_range = |split| {
+            let (prefix, number) = name.split_at(split);
+            let &(registers, length) = self.ranges.get(prefix)?;
+            let number = number.parse().ok().filter(|&number| number < length)?;
+            Some(Symbol::Register(registers, number))
+        };
+        self.symbols
+            .get(name)
+            .copied()
+            .or_else(|| (name.len() - digits..name.len()).find_map(in_range))
+    }
+}
+
+fn unique(name: Name, is_new: bool) -> Result<()> {
+    if is_new { Ok(()) } else { Err(invalid(name.span, format!("`{name}` is declared twice"))) }
+}

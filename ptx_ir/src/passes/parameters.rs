@@ -1,0 +1,229 @@
+//! Gives `.param` a meaning: kernel arguments get their place in the argument block, and calls
+//! pass values.
+//!
+//! A caller and a callee agree on the sizes of parameters, not on their types, so a parameter
+//! travels as integers that depend on its size alone. Each side keeps its `.param` variable on its
+//! own stack, which is also where PTX says that the variable's address points. LLVM removes the
+//! copy unless that address is really used.
+//!
+//! Expects: no guards. Leaves: no `Storage::Param`, no formals and no PTX `call`.
+
+use cranelift_entity::PrimaryMap;
+use kernel_abi::Parameter;
+use ptx_parser::Instruction;
+use ptx_parser::instructions::control::{Call, Control};
+
+use super::{Outcome, rewrite};
+use crate::builder::{Builder, Variables};
+use crate::ir::*;
+use crate::refusal::{Result, invalid};
+
+/// CUDA's limit on a kernel's parameters. It bounds a function's too.
+const MOST_BYTES: u64 = 32764;
+/// The widest piece of a parameter, in bytes.
+const PIECE: u64 = 8;
+
+/// The size in bits of each of a function's parameters and results.
+struct Sizes {
+    name: String,
+    parameters: Vec<u64>,
+    results: Vec<u64>,
+}
+
+pub(crate) fn call(op: &Op) -> Option<&Call<Operand>> {
+    let Op::Ptx(source) = op else { return None };
+    if let Instruction::Control(Control::Call(call)) = &source.instruction {
+        Some(call)
+    } else {
+        None
+    }
+}
+
+pub(crate) fn run(module: &mut Module) -> Outcome {
+    place_variables(module).map_err(|fault| vec![fault])?;
+    let functions = module.functions.values_mut();
+    let sizes: PrimaryMap<FunctionId, _> =
+        functions.map(|f| bind_formals(f, &mut module.variables)).collect();
+    rewrite(module, |b, _, inst| match call(&inst.op) {
+        Some(call) => lower_call(b, call, &sizes),
+        None => {
+            b.keep(inst);
+            Ok(())
+        }
+    })
+}
+
+fn place_variables(module: &mut Module) -> Result<()> {
+    let too_large = |variable: &Variable| {
+        invalid(variable.span, format!("the parameters take more than {MOST_BYTES} bytes"))
+    };
+    let mut end = 0_u64;
+    for formal in std::mem::take(&mut module.functions[Module::KERNEL].parameters) {
+        let Formal::Memory(id) = formal else {
+            unreachable!("a kernel has no register parameters")
+        };
+        let variable = &mut module.variables[id];
+        let offset = end.next_multiple_of(variable.align);
+        end = offset + variable.size;
+        if end > MOST_BYTES {
+            return Err(too_large(variable));
+        }
+        variable.storage = Storage::Argument(offset as u32);
+        module
+            .signature
+            .parameters
+            .push(Parameter { offset: offset as u32, size: variable.size as u32 });
+    }
+    module.signature.argument_bytes = end as u32;
+
+    for variable in module.variables.values_mut().filter(|v| v.storage == Storage::Param) {
+        if variable.size > MOST_BYTES {
+            return Err(too_large(variable));
+        }
+        variable.storage = Storage::Local;
+        variable.align = variable.align.max(PIECE);
+    }
+    Ok(())
+}
+
+/// Copies a function's inputs into its parameters, and its results into what it returns.
+fn bind_formals(function: &mut Function, variables: &mut Variables) -> Sizes {
+    let name = function.name.clone();
+    let formals = [&mut function.parameters, &mut function.results].map(std::mem::take);
+    let b = Builder::new(function, variables);
+    let [parameters, results]: [Vec<_>; 2] =
+        formals.map(|list| list.into_iter().map(|f| operand(&b, f)).collect());
+
+    let mut inputs = Vec::new();
+    b.prepend(Function::ENTRY, || {
+        for parameter in &parameters {
+            let values = new_pieces(&b, size(&b, parameter));
+            receive(&b, parameter, &values);
+            inputs.extend(values);
+        }
+    });
+    let mut returned = Vec::new();
+    if !results.is_empty() {
+        b.prepend(Function::EXIT, || {
+            returned =
+                results.iter().flat_map(|result| send(&b, result, size(&b, result))).collect();
+        });
+    }
+    let [parameters, results] =
+        [parameters, results].map(|list| list.iter().map(|o| size(&b, o)).collect());
+
+    function.inputs = inputs;
+    if !returned.is_empty() {
+        function.outputs = returned.iter().map(|&value| function.ty(value)).collect();
+        function.blocks[Function::EXIT].end = Terminator::Return(returned);
+    }
+    Sizes { name, parameters, results }
+}
+
+fn lower_call(
+    b: &Builder,
+    call: &Call<Operand>,
+    sizes: &PrimaryMap<FunctionId, Sizes>,
+) -> Result<()> {
+    let (&Operand::Callee(id), None) = (&call.callee, &call.targets) else {
+        return Err(invalid(b.span(), "a direct `call` takes no list of targets"));
+    };
+    let callee = &sizes[id];
+    let arguments =
+        matched(b, call.arguments.as_ref(), &callee.parameters, &callee.name, "arguments")?;
+    let results = matched(b, call.results.as_ref(), &callee.results, &callee.name, "results")?;
+
+    let sent =
+        arguments.iter().zip(&callee.parameters).flat_map(|(each, &bits)| send(b, each, bits));
+    let received: Vec<_> = callee.results.iter().map(|&bits| new_pieces(b, bits)).collect();
+    b.emit_into(Op::Call(id), &sent.collect::<Vec<_>>(), &received.concat());
+    results.iter().zip(&received).for_each(|(result, values)| receive(b, result, values));
+    Ok(())
+}
+
+/// The operands of one of a call's lists, if they have the sizes that the callee declares.
+fn matched<'a>(
+    b: &Builder,
+    list: Option<&'a Operand>,
+    sizes: &[u64],
+    callee: &str,
+    what: &str,
+) -> Result<&'a [Operand]> {
+    let operands = list.map_or(&[][..], Operand::elements);
+    let fits = |(operand, &bits): (&Operand, &u64)| match *operand {
+        Operand::Sink => true,
+        Operand::Constant { ty, .. } if ty.is_int() => bits <= 64,
+        Operand::Constant { .. } => bits == 32 || bits == 64,
+        _ => size(b, operand) == bits,
+    };
+    if operands.len() != sizes.len() || !operands.iter().zip(sizes).all(fits) {
+        return Err(invalid(
+            b.span(),
+            format!("the {what} are not of the number and sizes that `{callee}` declares"),
+        ));
+    }
+    if operands.iter().any(|o| matches!(*o, Operand::Variable { variable, .. } if b.variable(variable).storage != Storage::Local)) {
+        return Err(invalid(b.span(), "a kernel's parameter cannot be used in a `call`"));
+    }
+    Ok(operands)
+}
+
+fn operand(b: &Builder, formal: Formal) -> Operand {
+    match formal {
+        Formal::Register(register) => {
+            Operand::Register { register, offset: 0, ty: b.register_ty(register) }
+        }
+        Formal::Memory(variable) => Operand::Variable { variable, offset: 0, ty: Ty::I64 },
+    }
+}
+
+/// In bits.
+fn size(b: &Builder, operand: &Operand) -> u64 {
+    match *operand {
+        Operand::Variable { variable, .. } => 8 * b.variable(variable).size,
+        Operand::Register { ty, .. } => ty.bits().into(),
+        _ => 0,
+    }
+}
+
+/// The byte offset and the type of each piece of a parameter of `bits` bits.
+fn pieces(bits: u64) -> impl Iterator<Item = (u64, Ty)> {
+    let starts = (0..bits).step_by(8 * PIECE as usize);
+    starts.map(move |start| (start / 8, Ty::int((bits - start).min(8 * PIECE) as u32)))
+}
+
+fn new_pieces(b: &Builder, bits: u64) -> Vec<Value> {
+    pieces(bits).map(|(_, ty)| b.new_value(ty)).collect()
+}
+
+fn send(b: &Builder, operand: &Operand, bits: u64) -> Vec<Value> {
+    if let Operand::Variable { variable, .. } = *operand {
+        let load = |(offset, ty)| {
+            let pointer = b.offset(b.address_of(variable), offset as i64);
+            b.emit(Op::Load(Access::aligned(PIECE as u32)), &[pointer], ty)
+        };
+        return pieces(bits).map(load).collect();
+    }
+    let mut value = b.read(operand);
+    if b.ty(value).is_float() && b.as_constant(value).is_some() {
+        value = b.ieee().resize(value, if bits == 32 { Scalar::F32 } else { Scalar::F64 });
+    }
+    let whole = b.flatten(value);
+    let piece = |(offset, ty): (u64, Ty)| {
+        b.fit(if offset == 0 { whole } else { b.shr(whole, 8 * offset) }, ty.width())
+    };
+    pieces(bits).map(piece).collect()
+}
+
+fn receive(b: &Builder, operand: &Operand, values: &[Value]) {
+    match *operand {
+        Operand::Variable { variable, .. } => {
+            for (index, &value) in (0..).zip(values) {
+                let pointer = b.offset(b.address_of(variable), index * PIECE as i64);
+                b.effect(Op::Store(Access::aligned(PIECE as u32)), &[pointer, value]);
+            }
+        }
+        Operand::Sink => {}
+        _ => b.write(operand, b.pack(values)),
+    }
+}

@@ -1,0 +1,31 @@
+//! How translation says no.
+
+use ptx_parser::{Diagnostic, Span};
+
+/// Why some PTX cannot be used, rendered for the user.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Refusal(String);
+
+impl Refusal {
+    pub(crate) fn new(diagnostics: &[Diagnostic], source_name: &str, text: &str) -> Self {
+        Self(ptx_parser::render(diagnostics, source_name, text))
+    }
+}
+
+pub(crate) type Result<T, E = Diagnostic> = std::result::Result<T, E>;
+
+/// The PTX breaks a rule of the manual.
+pub(crate) fn invalid(span: Span, message: impl Into<String>) -> Diagnostic {
+    Diagnostic { span, message: message.into(), help: None }
+}
+
+/// The PTX is valid, but cuprous cannot translate `what` exactly.
+pub(crate) fn unsupported(span: Span, what: impl std::fmt::Display) -> Diagnostic {
+    invalid(span, format!("{what} is not supported yet"))
+}
+
+/// Success, unless a walk that goes on after each fault has found some.
+pub(crate) fn none_of(diagnostics: Vec<Diagnostic>) -> Result<(), Vec<Diagnostic>> {
+    if diagnostics.is_empty() { Ok(()) } else { Err(diagnostics) }
+}
