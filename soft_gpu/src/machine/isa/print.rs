@@ -101,7 +101,11 @@ impl Instruction {
         if self.opcode.form == Form::Permute {
             return write_bits(f, "op_sel", [1, 2].map(|bit| self.parameter & bit != 0), false);
         }
-        let sources = self.sources.iter().filter(|it| it.is_present() && it.ty != Type::Mask);
+        // LLVM's syntax for `v_cndmask_b16` has only the registers' own `.h`.
+        if self.sources.iter().any(|it| it.is_present() && it.ty == Type::Mask) {
+            return Ok(());
+        }
+        let sources = self.sources.iter().filter(|it| it.is_present());
         let result = self.result.is_present().then_some(&self.result);
         write_bits(f, "op_sel", sources.chain(result).map(|operand| operand.high), false)
     }
@@ -184,6 +188,10 @@ impl Display for Operand {
             (Place::Inline, code @ 240.., _) => f.write_str(FLOATS[usize::from(code - 240)]),
             (Place::Inline, ..) => write!(f, "{}", self.value as i32),
             (Place::Literal, ..) if is_small => write!(f, "lit({word:#x})"),
+            // The compiler sign-extends a 16-bit literal, which only a negative number spells.
+            (Place::Literal | Place::Immediate, ..) if self.ty.is_half() && (word as i32) < 0 => {
+                write!(f, "{}", word as i32)
+            }
             (Place::Immediate, ..) if self.ty == Type::I32 => write!(f, "{}", word as i32),
             (Place::Literal | Place::Immediate, ..) => write!(f, "{word:#x}"),
             (Place::Scc, ..) => f.write_str("src_scc"),
