@@ -5,6 +5,10 @@
 
 use serde::{Deserialize, Serialize};
 
+/// The compute capability that devices report, as 75 for 7.5. It also picks among the PTX modules
+/// of a fat binary.
+pub const DEFAULT_COMPUTE_CAPABILITY: u32 = 75;
+
 /// One kernel to translate.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CompileRequest {

@@ -1,0 +1,69 @@
+//! Takes a module that `ptx_ir` has lowered, through LLVM's optimiser, code generator and linker,
+//! to an AMDGPU code object. All of that runs in this process.
+
+#![deny(unsafe_code)]
+
+mod code_object;
+mod emit;
+#[allow(unsafe_code)]
+mod llvm;
+mod target;
+
+use kernel_abi::{CompileError, CompiledKernel, Slot};
+use ptx_ir::ir::Module;
+
+pub use code_object::link;
+use llvm::{FileKind, Session};
+pub use target::{TARGETS, Target};
+
+const PIPELINE: &str = "default<O3>";
+
+/// How far to take a kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Optimised LLVM IR, as text.
+    Llvm,
+    Assembly,
+    /// A relocatable object, for [`link`].
+    Object,
+}
+
+/// The code object of one kernel, with all that the driver needs to load and launch it.
+pub fn compile(module: &Module, target: &Target) -> Result<CompiledKernel, CompileError> {
+    let object = generate(module, target, Stage::Object)?;
+    let slots: Vec<Slot> = emit::address_slots(module);
+    code_object::describe(link(&[object])?, module, slots)
+}
+
+pub fn generate(module: &Module, target: &Target, stage: Stage) -> Result<Vec<u8>, CompileError> {
+    let kernel = &module.kernel().name;
+    let refuse = |cause| {
+        CompileError::Refused(format!(
+            "error: the kernel `{kernel}` does not fit {}: {cause}",
+            target.name
+        ))
+    };
+    let fault = |cause| internal(format!("LLVM failed on the kernel `{kernel}`: {cause}"));
+    emit::check_limits(module, target).map_err(refuse)?;
+
+    let mut session = Session::start();
+    let machine = session.machine(target.name, target.features).map_err(fault)?;
+    let mut code = machine.new_module(kernel);
+    emit::module(module, target, &code);
+    code.verify().map_err(fault)?;
+    machine.optimize(&mut code, PIPELINE).map_err(fault)?;
+    let output = match stage {
+        Stage::Llvm => Ok(code.text().into_bytes()),
+        Stage::Assembly => machine.generate(&mut code, FileKind::LLVMAssemblyFile),
+        Stage::Object => machine.generate(&mut code, FileKind::LLVMObjectFile),
+    };
+    // Valid IR draws an error only by needing more of some resource than the GPU has.
+    match code.take_errors().as_slice() {
+        [] => output.map_err(fault),
+        errors => Err(refuse(errors.join("; "))),
+    }
+}
+
+fn internal(cause: impl std::fmt::Display) -> CompileError {
+    CompileError::Internal(format!("error: {cause}"))
+}

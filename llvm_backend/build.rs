@@ -1,0 +1,24 @@
+//! Builds the bridge to LLD, which has no C interface, against the LLVM that llvm-sys found.
+
+use std::process::Command;
+
+fn llvm_config(flag: &str) -> String {
+    let program = std::env::var("DEP_LLVM_22_CONFIG_PATH")
+        .expect("LLVM 22 was not found: `cargo xtask dist` installs it");
+    let output = Command::new(program).arg(flag).output().expect("llvm-config does not run");
+    String::from_utf8_lossy(&output.stdout).trim().to_owned()
+}
+
+fn main() {
+    let source = "src/llvm/lld.cpp";
+    println!("cargo::rerun-if-changed={source}");
+    cc::Build::new()
+        .cpp(true)
+        .std("c++17")
+        .flags(["-fno-rtti", "-isystem", &llvm_config("--includedir")])
+        .file(source)
+        .compile("lld_bridge");
+    println!("cargo::rustc-link-search=native={}", llvm_config("--libdir"));
+    println!("cargo::rustc-link-lib=static:-bundle=lldELF");
+    println!("cargo::rustc-link-lib=static:-bundle=lldCommon");
+}

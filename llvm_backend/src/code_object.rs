@@ -1,0 +1,68 @@
+//! Links objects into a code object, and reads back what the driver must know of it.
+
+use std::ffi::OsStr;
+use std::io;
+
+use kernel_abi::{AddressTable, CompileError, CompiledKernel, Slot};
+use object::read::elf::ElfFile64;
+use object::{LittleEndian, Object, ObjectSection, ObjectSymbol};
+use ptx_ir::ir::Module;
+
+use crate::emit::address_table_name;
+use crate::internal;
+use crate::llvm::Session;
+
+/// The loader cannot define a symbol, and uploads every byte between the segments.
+const LINK_FLAGS: [&str; 7] =
+    ["-shared", "--no-undefined", "--threads=1", "-z", "max-page-size=256", "-z", "norelro"];
+
+/// Links the objects of one or more kernels into one code object.
+pub fn link(objects: &[Vec<u8>]) -> Result<Vec<u8>, CompileError> {
+    // LLD takes files, not buffers.
+    let through_files = || -> io::Result<Vec<u8>> {
+        let folder = tempfile::tempdir()?;
+        let output = folder.path().join("linked");
+        let inputs: Vec<_> =
+            (0..objects.len()).map(|n| folder.path().join(format!("{n}.o"))).collect();
+        inputs.iter().zip(objects).try_for_each(|(path, object)| std::fs::write(path, object))?;
+
+        let mut arguments = Vec::from(LINK_FLAGS.map(OsStr::new));
+        arguments.extend([OsStr::new("-o"), output.as_os_str()]);
+        arguments.extend(inputs.iter().map(|path| path.as_os_str()));
+        Session::start().link(&arguments).map_err(io::Error::other)?;
+        std::fs::read(output)
+    };
+    through_files().map_err(|error| internal(format!("cannot link the code object: {error}")))
+}
+
+pub(crate) fn describe(
+    code_object: Vec<u8>,
+    module: &Module,
+    slots: Vec<Slot>,
+) -> Result<CompiledKernel, CompileError> {
+    let kernel = &module.kernel().name;
+    let file = ElfFile64::<LittleEndian>::parse(&*code_object).map_err(internal)?;
+    let position = |name: &str| {
+        let find = || {
+            let symbol = file.symbol_by_name(name)?;
+            let section = file.section_by_index(symbol.section_index()?).ok()?;
+            usize::try_from(section.file_range()?.0 + symbol.address() - section.address()).ok()
+        };
+        find().ok_or_else(|| internal(format!("LLVM left `{name}` out of the code object")))
+    };
+
+    // A kernel descriptor begins with the sizes of static shared memory and of the stack.
+    let descriptor = position(&format!("{kernel}.kd"))?;
+    let word = |index: usize| u32::from_le_bytes(code_object[descriptor..].as_chunks().0[index]);
+    let address_table = match slots.is_empty() {
+        true => None,
+        false => Some(AddressTable { file_offset: position(&address_table_name(kernel))?, slots }),
+    };
+    Ok(CompiledKernel {
+        signature: module.signature.clone(),
+        shared_bytes: word(0),
+        local_bytes: word(1),
+        address_table,
+        code_object,
+    })
+}

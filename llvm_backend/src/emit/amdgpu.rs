@@ -1,0 +1,229 @@
+//! All that is particular to AMD's GPUs: numbering, attributes, intrinsics and workarounds.
+
+use kernel_abi::{Slot, Stop};
+use ptx_ir::ir::{self, *};
+
+use super::function::Emitter;
+use crate::llvm::{Opcode, Value};
+
+/// ROCm before 6.2 refuses LLVM's default, version 6.
+pub(super) const CODE_OBJECT_VERSION: u32 = 500;
+
+/// Offsets among the hidden arguments of that version.
+const BLOCK_COUNTS: u32 = 0;
+const BLOCK_SIZES: u32 = 12;
+const DYNAMIC_SHARED_BYTES: u32 = 120;
+
+const WARP_LANES: u32 = 32;
+
+pub(super) fn address_space(space: Space) -> u32 {
+    match space {
+        Space::Generic => 0,
+        Space::Global => 1,
+        Space::Shared => 3,
+        Space::Const => 4,
+        Space::Local => 5,
+    }
+}
+
+pub(super) fn scope_name(scope: Scope) -> &'static str {
+    match scope {
+        Scope::Warp => "wavefront",
+        Scope::Block => "workgroup",
+        Scope::Device => "agent",
+        Scope::System => "",
+    }
+}
+
+/// What every function of the module has, since all run in the kernel's waves.
+pub(super) fn attributes<'a>(
+    module: &ir::Module,
+    block_sizes: &'a str,
+) -> [(&'a str, Option<&'a str>); 8] {
+    let subnormals = if module.flushes_f32 { "preserve-sign,preserve-sign" } else { "ieee,ieee" };
+    [
+        ("denormal-fp-math-f32", subnormals),
+        ("amdgpu-flat-work-group-size", block_sizes),
+        ("uniform-work-group-size", "true"),
+        // A kernel that lists these services cannot start without PCIe atomics.
+        ("amdgpu-no-hostcall-ptr", ""),
+        ("amdgpu-no-heap-ptr", ""),
+        ("amdgpu-no-multigrid-sync-arg", ""),
+        ("amdgpu-no-default-queue", ""),
+        ("amdgpu-no-completion-action", ""),
+    ]
+    .map(|(key, value)| (key, Some(value)))
+}
+
+impl<'m> Emitter<'_, 'm> {
+    fn native(&self, name: &str, args: &[Value]) -> Value<'m> {
+        self.b.intrinsic(&format!("amdgcn.{name}"), &[], args)
+    }
+
+    /// An intrinsic that exists for each type of its first argument.
+    fn typed_native(&self, name: &str, args: &[Value]) -> Value<'m> {
+        self.b.intrinsic(&format!("amdgcn.{name}"), &[args[0].ty()], args)
+    }
+
+    fn in_range(&self, value: Value<'m>, width: u32, range: std::ops::Range<u32>) -> Value<'m> {
+        let bounds =
+            [range.start, range.end].map(|bound| self.code.constant(width, 1, bound.into()));
+        self.code.annotate(value, "range", &bounds);
+        value
+    }
+
+    pub(super) fn query(&self, query: Query) -> Value<'m> {
+        let signature = &self.unit.source.signature;
+        let hidden =
+            |ty, offset| self.load_constant(ty, self.native("implicitarg.ptr", &[]), offset);
+        let along =
+            |name, axis| self.native(&format!("{name}.id.{}", ["x", "y", "z"][axis as usize]), &[]);
+        match (query, signature.required_block) {
+            (Query::BlockSize(axis), Some(block)) => self.code.i32(block[axis as usize]),
+            (Query::BlockSize(axis), None) => {
+                let size = hidden(Ty::int(16), BLOCK_SIZES + 2 * axis as u32);
+                let size = self.in_range(size, 16, 1..signature.max_threads_per_block + 1);
+                self.cast(Cast::Extend(Signedness::Unsigned), size, Ty::I32)
+            }
+            (Query::ThreadId(axis), block) => {
+                let limit =
+                    block.map_or(signature.max_threads_per_block, |block| block[axis as usize]);
+                self.in_range(along("workitem", axis), 32, 0..limit)
+            }
+            (Query::BlockId(axis), _) => along("workgroup", axis),
+            (Query::GridSize(axis), _) => hidden(Ty::I32, BLOCK_COUNTS + 4 * axis as u32),
+            (Query::DynamicSharedBytes, _) => {
+                // HIP fills this argument only for a kernel that refers to dynamic shared memory.
+                self.b.assembly("", "s", None, &[self.unit.globals.dynamic_shared]);
+                hidden(Ty::I32, DYNAMIC_SHARED_BYTES)
+            }
+            (Query::Nanoseconds, _) => {
+                let period =
+                    self.code.constant(64, 1, self.unit.target.nanoseconds_per_tick.into());
+                self.b.binary(
+                    Opcode::LLVMMul,
+                    self.b.intrinsic("readsteadycounter", &[], &[]),
+                    period,
+                )
+            }
+        }
+    }
+
+    /// Every target so far has waves of 32 lanes, so a wave is a warp.
+    pub(super) fn warp(&self, op: WarpOp, args: &[Value<'m>]) -> Value<'m> {
+        match op {
+            WarpOp::LaneId => {
+                let lanes_below =
+                    self.native("mbcnt.lo", &[self.code.i32(u32::MAX), self.code.i32(0)]);
+                self.in_range(lanes_below, 32, 0..WARP_LANES)
+            }
+            WarpOp::Ballot => self.b.intrinsic("amdgcn.ballot", &[self.ty(Ty::I32)], args),
+            WarpOp::Read => {
+                let byte_offset = self.b.binary(Opcode::LLVMShl, args[1], self.code.i32(2));
+                self.native("ds.bpermute", &[byte_offset, args[0]])
+            }
+            WarpOp::Meet => self.native("wave.barrier", &[]),
+        }
+    }
+
+    pub(super) fn barrier(&self) {
+        self.native("s.barrier", &[]);
+    }
+
+    pub(super) fn sleep(&self) {
+        self.native("s.sleep", &[self.code.i32(1)]);
+    }
+
+    /// A real trap would kill the application, so the wave leaves a note and ends.
+    pub(super) fn stop(&self, stop: Stop) {
+        let access = Access {
+            order: Some(Order(Ordering::Relaxed, Scope::System)),
+            volatile: true,
+            ..Access::aligned(4)
+        };
+        self.store(
+            access,
+            self.address_in_table(&Slot::Status, Space::Global),
+            self.code.i32(stop as u32),
+        );
+        self.native("endpgm", &[]);
+    }
+
+    pub(super) fn in_window(&self, space: Space, pointer: Value) -> Value<'m> {
+        self.native(if space == Space::Shared { "is.shared" } else { "is.private" }, &[pointer])
+    }
+
+    pub(super) fn pick_bytes(&self, args: &[Value]) -> Value<'m> {
+        self.native("perm", args)
+    }
+
+    /// LLVM 22 divides through f32 where it can prove that both operands fit 24 bits, and is then
+    /// sometimes off by one (16777214 / 3). So it is kept from knowing the dividend's size, except
+    /// where it would multiply by a 32-bit constant's reciprocal anyway. Unlike inline assembly, the
+    /// fence leaves a uniform value in scalar registers.
+    pub(super) fn dividend(&self, dividend: Value<'m>, divisor: Value<'m>, ty: Ty) -> Value<'m> {
+        let float = match ty {
+            Ty::I64 => Ty::F64,
+            Ty::I32 if !divisor.is_constant() => Ty::F32,
+            _ => return dividend,
+        };
+        self.cast(Cast::Bits, self.fenced(self.cast(Cast::Bits, dividend, float)), ty)
+    }
+
+    pub(super) fn estimate(&self, estimate: Estimate, x: Value) -> Value<'m> {
+        let name = match estimate {
+            Estimate::Reciprocal => "rcp",
+            Estimate::Sqrt => "sqrt",
+            Estimate::ReciprocalSqrt => "rsq",
+            Estimate::Exp2 => "exp2",
+            Estimate::Log2 => "log",
+            Estimate::Sin => "sin",
+            Estimate::Cos => "cos",
+        };
+        self.typed_native(name, &[x])
+    }
+
+    pub(super) fn division_step(&self, step: DivisionStep, args: &[Value]) -> Value<'m> {
+        match step {
+            DivisionStep::ScaleDividend | DivisionStep::ScaleDivisor => {
+                let of_dividend =
+                    self.code.constant(1, 1, (step == DivisionStep::ScaleDividend).into());
+                self.typed_native("div.scale", &[args[0], args[1], of_dividend])
+            }
+            DivisionStep::FinalFma => self.typed_native("div.fmas", args),
+            DivisionStep::FixUp => self.typed_native("div.fixup", args),
+        }
+    }
+
+    /// One operation in another rounding mode. LLVM neither honours constrained rounding here nor
+    /// keeps a separate mode switch in place, so the switch and the operation are one block of
+    /// assembly. LLVM cannot guard that block against reading a transcendental result too early,
+    /// so it first waits for the vector unit.
+    pub(super) fn rounded(
+        &self,
+        op: FloatOp,
+        rounding: Rounding,
+        args: &[Value<'m>],
+        ty: Ty,
+    ) -> Value<'m> {
+        // The f32 field, and above it the one for f64.
+        let mode = 0b0101
+            * match rounding {
+                Rounding::Nearest => 0,
+                Rounding::Up => 1,
+                Rounding::Down => 2,
+                Rounding::Zero => 3,
+            };
+        let operation = match op {
+            FloatOp::Add => format!("v_add_{ty} $0, $1, $2"),
+            FloatOp::Sub => format!("v_add_{ty} $0, $1, -$2"),
+            FloatOp::Mul => format!("v_mul_{ty} $0, $1, $2"),
+            FloatOp::Fma => format!("v_fma_{ty} $0, $1, $2, $3"),
+            _ => unreachable!("`ptx_ir` expands a {op:?} that does not round to nearest"),
+        };
+        let text = format!(
+            "s_waitcnt_depctr 0xfff\n\ts_round_mode {mode}\n\t{operation}\n\ts_round_mode 0"
+        );
+        self.b.assembly(&text, &format!("=v{}", ",v".repeat(args.len())), Some(self.ty(ty)), args)
+    }
+}

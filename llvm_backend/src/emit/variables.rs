@@ -1,0 +1,132 @@
+//! Where variables live.
+//!
+//! `.global` and `.const` variables belong to the module and not to one kernel's code object. The
+//! driver allocates them, and writes their addresses into a table in the object.
+
+use std::collections::HashMap;
+
+use kernel_abi::Slot;
+use ptx_ir::ir::{self, Space, Storage, Terminator, Variable, VariableId};
+
+use super::INTERNAL_PREFIX;
+use super::amdgpu::address_space;
+use super::function::Emitter;
+use crate::Target;
+use crate::llvm::{Linkage, Module, Value};
+
+const SLOT_BYTES: u32 = 8;
+
+pub(crate) fn address_table_name(kernel: &str) -> String {
+    format!("{kernel}.addresses")
+}
+
+/// What the address table holds, in order.
+pub(crate) fn address_slots(module: &ir::Module) -> Vec<Slot> {
+    let on_device =
+        module.variables.values().filter(|v| matches!(v.storage, Storage::Global | Storage::Const));
+    let mut blocks = module.functions.values().flat_map(|function| function.blocks.values());
+    let status =
+        blocks.any(|block| matches!(block.end, Terminator::Stop(_))).then_some(Slot::Status);
+    on_device.map(|variable| Slot::Variable(variable.name.clone())).chain(status).collect()
+}
+
+/// Refuses a variable that the GPU could never hold. LLVM checks the totals, but in 32 bits.
+pub(crate) fn check_limits(module: &ir::Module, target: &Target) -> Result<(), String> {
+    for Variable { name, storage, size, .. } in module.variables.values() {
+        let (space, limit) = match storage {
+            Storage::Shared => ("shared", target.shared_bytes),
+            Storage::Local => ("local", target.local_bytes),
+            _ => continue,
+        };
+        if *size > limit {
+            return Err(format!(
+                "`{name}` takes {size} bytes of {space} memory, and the limit is {limit}"
+            ));
+        }
+    }
+    Ok(())
+}
+
+pub(super) struct Globals<'m> {
+    slots: Vec<Slot>,
+    table: Option<Value<'m>>,
+    shared: HashMap<VariableId, Value<'m>>,
+    /// One variable for all the names, or LLVM would take them to be distinct.
+    pub dynamic_shared: Value<'m>,
+}
+
+impl<'m> Globals<'m> {
+    pub fn new(module: &ir::Module, code: &'m Module) -> Self {
+        let slots = address_slots(module);
+        let table = (!slots.is_empty()).then(|| {
+            let ty = code.int(64).repeated(slots.len() as u64);
+            let layout = (ty, address_space(Space::Const), SLOT_BYTES.into());
+            let name = address_table_name(&module.kernel().name);
+            code.add_global(&name, layout, Linkage::Protected, Some(ty.zero()), true)
+        });
+
+        let in_shared = |name: &str, size, align, linkage| {
+            let ty = code.int(8).repeated(size);
+            let placeholder = (linkage == Linkage::Internal).then(|| ty.poison());
+            let layout = (ty, address_space(Space::Shared), align);
+            code.add_global(
+                &format!("{INTERNAL_PREFIX}{name}"),
+                layout,
+                linkage,
+                placeholder,
+                false,
+            )
+        };
+        let having = |storage| module.variables.iter().filter(move |(_, v)| v.storage == storage);
+        // An empty array would be taken for the dynamic one.
+        let shared = having(Storage::Shared)
+            .map(|(id, v)| (id, in_shared(&v.name, v.size.max(1), v.align, Linkage::Internal)))
+            .collect();
+        let align =
+            having(Storage::DynamicShared).map(|(_, v)| v.align).fold(DYNAMIC_ALIGN, u64::max);
+        Self {
+            slots,
+            table,
+            shared,
+            dynamic_shared: in_shared("dynamic.shared", 0, align, Linkage::External),
+        }
+    }
+}
+
+/// Programs declare dynamic shared memory as bytes or floats, and then keep vectors in it.
+const DYNAMIC_ALIGN: u64 = 16;
+
+impl<'m> Emitter<'_, 'm> {
+    pub(super) fn address_of(&self, id: VariableId) -> Value<'m> {
+        let (globals, variable) = (&self.unit.globals, &self.unit.source.variables[id]);
+        match variable.storage {
+            Storage::Global | Storage::Const => {
+                let pointer = self.address_in_table(
+                    &Slot::Variable(variable.name.clone()),
+                    variable.storage.space(),
+                );
+                self.code.annotate(
+                    pointer,
+                    "align",
+                    &[self.code.constant(64, 1, variable.align.into())],
+                );
+                pointer
+            }
+            Storage::Shared => globals.shared[&id],
+            Storage::DynamicShared => globals.dynamic_shared,
+            Storage::Local | Storage::Param => self.stack[&id],
+            Storage::Argument(offset) => match self.handle.parameters().first() {
+                Some(&block) => self.b.offset(block, self.code.i32(offset)),
+                // Every parameter is empty.
+                None => self.ty(ir::Ty::pointer(Space::Const)).zero(),
+            },
+        }
+    }
+
+    pub(super) fn address_in_table(&self, slot: &Slot, space: Space) -> Value<'m> {
+        let Globals { slots, table, .. } = &self.unit.globals;
+        let (table, index) =
+            table.zip(slots.iter().position(|each| each == slot)).expect("every slot is listed");
+        self.load_constant(ir::Ty::pointer(space), table, index as u32 * SLOT_BYTES)
+    }
+}

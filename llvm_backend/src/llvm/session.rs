@@ -1,0 +1,158 @@
+//! What uses LLVM's process-wide state: optimising, generating code and linking.
+
+use std::ffi::{CStr, c_char};
+use std::ptr::null_mut;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use llvm_sys::core::*;
+use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage};
+use llvm_sys::target::*;
+use llvm_sys::target_machine::*;
+use llvm_sys::transforms::pass_builder::*;
+
+use super::{Module, c_string, take_message};
+
+pub use llvm_sys::target_machine::LLVMCodeGenFileType as FileKind;
+
+const TRIPLE: &CStr = c"amdgcn-amd-amdhsa";
+
+/// The atomic optimiser would merge the float additions of a wave's lanes into one, and so round
+/// once where PTX rounds for each lane.
+const OPTIONS: [&CStr; 2] = [c"cuprous", c"-amdgpu-atomic-optimizer-strategy=None"];
+
+unsafe extern "C" {
+    fn cuprous_link(arguments: *const *const c_char, count: usize) -> *mut c_char;
+}
+
+/// The right to use LLVM's options and LLD, which one thread has at a time.
+pub struct Session(MutexGuard<'static, State>);
+
+struct State {
+    /// LLD puts every option back to its default.
+    options_are_set: bool,
+}
+
+impl Session {
+    pub fn start() -> Self {
+        static STATE: Mutex<State> = Mutex::new(State { options_are_set: false });
+        Self(STATE.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    pub fn machine(&mut self, processor: &str, features: &str) -> Result<Machine<'_>, String> {
+        let (mut target, mut message) = (null_mut(), null_mut());
+        // SAFETY: the session's lock covers the global state, initialising twice is harmless, and
+        // each string outlives its call.
+        unsafe {
+            if !std::mem::replace(&mut self.0.options_are_set, true) {
+                LLVMInitializeAMDGPUTargetInfo();
+                LLVMInitializeAMDGPUTarget();
+                LLVMInitializeAMDGPUTargetMC();
+                LLVMInitializeAMDGPUAsmPrinter();
+                LLVMInitializeAMDGPUAsmParser();
+                let options = OPTIONS.map(CStr::as_ptr);
+                llvm_sys::support::LLVMParseCommandLineOptions(
+                    options.len() as i32,
+                    options.as_ptr(),
+                    c"".as_ptr(),
+                );
+            }
+            if LLVMGetTargetFromTriple(TRIPLE.as_ptr(), &mut target, &mut message) != 0 {
+                return Err(take_message(message));
+            }
+            let raw = LLVMCreateTargetMachine(
+                target,
+                TRIPLE.as_ptr(),
+                c_string(processor).as_ptr(),
+                c_string(features).as_ptr(),
+                LLVMCodeGenOptLevel::LLVMCodeGenLevelAggressive,
+                LLVMRelocMode::LLVMRelocPIC,
+                LLVMCodeModel::LLVMCodeModelDefault,
+            );
+            Ok(Machine { raw, _session: self })
+        }
+    }
+
+    /// Runs `ld.lld` with these arguments.
+    pub fn link(&mut self, arguments: &[&std::ffi::OsStr]) -> Result<(), String> {
+        let owned =
+            arguments.iter().map(|argument| std::ffi::CString::new(argument.as_encoded_bytes()));
+        let owned: Vec<_> = owned.collect::<Result<_, _>>().map_err(|error| error.to_string())?;
+        let pointers: Vec<_> =
+            [c"ld.lld".as_ptr()].into_iter().chain(owned.iter().map(|a| a.as_ptr())).collect();
+        self.0.options_are_set = false;
+        // SAFETY: the lock is held, the array has the length given, and a message is ours to free.
+        unsafe {
+            let message = cuprous_link(pointers.as_ptr(), pointers.len());
+            if message.is_null() { Ok(()) } else { Err(take_message(message)) }
+        }
+    }
+}
+
+/// A code generator for one processor.
+pub struct Machine<'s> {
+    raw: LLVMTargetMachineRef,
+    _session: &'s Session,
+}
+
+impl Machine<'_> {
+    pub fn new_module(&self, name: &str) -> Module {
+        let module = Module::new(name);
+        // SAFETY: the machine and the module are live, and the module copies the layout.
+        unsafe {
+            LLVMSetTarget(module.raw, TRIPLE.as_ptr());
+            let layout = LLVMCreateTargetDataLayout(self.raw);
+            LLVMSetModuleDataLayout(module.raw, layout);
+            LLVMDisposeTargetData(layout);
+        }
+        module
+    }
+
+    /// Runs a pipeline, written as for `opt -passes`. It may delete anything, so no handle survives.
+    pub fn optimize(&self, module: &mut Module, pipeline: &str) -> Result<(), String> {
+        // SAFETY: the machine and the module are live, and what is created here is freed here.
+        unsafe {
+            let options = LLVMCreatePassBuilderOptions();
+            LLVMPassBuilderOptionsSetSLPVectorization(options, 1);
+            let error = LLVMRunPasses(module.raw, c_string(pipeline).as_ptr(), self.raw, options);
+            LLVMDisposePassBuilderOptions(options);
+            if error.is_null() {
+                return Ok(());
+            }
+            let message = LLVMGetErrorMessage(error);
+            let text = CStr::from_ptr(message).to_string_lossy().into_owned();
+            LLVMDisposeErrorMessage(message);
+            Err(text)
+        }
+    }
+
+    pub fn generate(&self, module: &mut Module, kind: FileKind) -> Result<Vec<u8>, String> {
+        let (mut message, mut buffer) = (null_mut(), null_mut());
+        // SAFETY: LLVM sets the message on failure and the buffer on success, and each is freed.
+        unsafe {
+            if LLVMTargetMachineEmitToMemoryBuffer(
+                self.raw,
+                module.raw,
+                kind,
+                &mut message,
+                &mut buffer,
+            ) != 0
+            {
+                return Err(take_message(message));
+            }
+            let bytes = std::slice::from_raw_parts(
+                LLVMGetBufferStart(buffer).cast::<u8>(),
+                LLVMGetBufferSize(buffer),
+            )
+            .to_vec();
+            LLVMDisposeMemoryBuffer(buffer);
+            Ok(bytes)
+        }
+    }
+}
+
+impl Drop for Machine<'_> {
+    fn drop(&mut self) {
+        // SAFETY: the machine is owned here.
+        unsafe { LLVMDisposeTargetMachine(self.raw) }
+    }
+}

@@ -1,0 +1,39 @@
+//! The GPUs that cuprous generates code for.
+
+use kernel_abi::CompileError;
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Target {
+    /// LLVM's name for the processor.
+    pub name: &'static str,
+    pub products: &'static str,
+    pub(crate) features: &'static str,
+    /// The shared memory that one block can have.
+    pub(crate) shared_bytes: u64,
+    /// The largest stack frame.
+    pub(crate) local_bytes: u64,
+    /// The period of the steady counter.
+    pub(crate) nanoseconds_per_tick: u32,
+}
+
+pub const TARGETS: &[Target] = &[Target {
+    name: "gfx1100",
+    products: "Radeon RX 7900, Radeon PRO W7800 and W7900",
+    features: "+wavefrontsize32",
+    shared_bytes: 65536,
+    local_bytes: 262136,
+    nanoseconds_per_tick: 10,
+}];
+
+impl Target {
+    pub fn named(name: &str) -> Result<&'static Target, CompileError> {
+        TARGETS.iter().find(|target| target.name == name).ok_or_else(|| {
+            let known =
+                TARGETS.iter().map(|target| format!("{} ({})", target.name, target.products));
+            let known = known.collect::<Vec<_>>().join("; ");
+            CompileError::UnsupportedTarget(format!(
+                "error: the GPU `{name}` is not supported; cuprous supports {known}"
+            ))
+        })
+    }
+}
