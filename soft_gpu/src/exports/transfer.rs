@@ -48,8 +48,9 @@ both_forms! {
         => Fill::linear(to, value.to_le_bytes(), count);
     hipMemsetD32, hipMemsetD32Async(to: usize, value: c_int, count: usize)
         => Fill::linear(to, value.to_le_bytes(), count);
-    hipMemset2D, hipMemset2DAsync(to: usize, pitch: usize, value: c_int, width: usize, height: usize)
-        => Fill { to: Rows { start: to, pitch, width, height }, element: [value as u8] };
+    hipMemset2D, hipMemset2DAsync(
+        to: usize, pitch: usize, value: c_int, width: usize, height: usize
+    ) => Fill { to: Rows { start: to, pitch, width, height }, element: [value as u8] };
 }
 
 /// The arguments of one exported copy, as its caller gave them.
@@ -65,7 +66,7 @@ impl Copy {
     }
 
     fn perform(self, form: Form) -> Status {
-        // SAFETY: only the functions above build a `Copy`, from pointers that HIP's contract covers.
+        // SAFETY: only the functions above build a `Copy`, and HIP's contract covers them.
         call(|device| unsafe { device.copy(self.to, self.from, self.kind, form) })
     }
 }

@@ -121,10 +121,20 @@ fn builtins() {
     check("builtins", &[]);
 }
 
+#[test]
+fn rounding_and_denormal_modes() {
+    check("modes", &[]);
+}
+
+#[test]
+fn single_instructions() {
+    check("assembly", &[]);
+}
+
 /// Unoptimised code keeps everything on the stack, and spills lane masks around each branch.
 #[test]
 fn unoptimised() {
-    // With 16-bit registers, LLVM 22 at -O0 feeds a 64-bit byte swap only the low half of each word.
+    // With 16-bit registers, LLVM 22 at -O0 gives a 64-bit byte swap only half of each word.
     let flags = ["-O0", "-Xclang=-target-feature", "-Xclang=-real-true16"];
     for family in ["control", "integer", "float", "sharing"] {
         check(family, &flags);

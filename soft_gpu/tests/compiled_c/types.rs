@@ -105,3 +105,16 @@ impl Type {
         (2 * self.bias() + 1) << self.fraction_bits()
     }
 }
+
+#[test]
+fn results_agree_only_as_far_as_allowed() {
+    let halves = Type { lane_bits: 16, lanes: 2, is_float: 1 };
+    let (one, nan, infinity, minus_zero) = (0x3c00, 0x7e00, 0x7c00, 0x8000);
+    assert!(halves.agree(one + 1, one, 1));
+    assert!(halves.agree(nan, nan + 1, 0));
+    assert!(!halves.agree(one + 2, one, 1));
+    assert!(!halves.agree(infinity + 1, infinity, 1));
+    assert!(!halves.agree(minus_zero, 0, 1));
+    assert!(!halves.agree(one << 16 | nan, nan, 1));
+    assert!(!Type { is_float: 0, ..halves }.agree(nan, nan + 1, 1));
+}

@@ -20,7 +20,8 @@ MODEL(sum_of_differences, u32, u32, __builtin_amdgcn_sad_u8(a, b, c),
       c + EACH_BYTE(__builtin_abs((i32)BYTE(a, i) - (i32)BYTE(b, i))))
 MODEL(average_bytes, u32, u32, __builtin_amdgcn_lerp(a, b, c),
       EACH_BYTE((BYTE(a, i) + BYTE(b, i) + (BYTE(c, i) & 1)) / 2 << 8 * i))
-MODEL(dot_unsigned, u32, u32, __builtin_amdgcn_udot4(a, b, c, 0), c + EACH_BYTE(BYTE(a, i) * BYTE(b, i)))
+MODEL(dot_unsigned, u32, u32, __builtin_amdgcn_udot4(a, b, c, 0),
+      c + EACH_BYTE(BYTE(a, i) * BYTE(b, i)))
 MODEL(dot_signed, i32, i32, __builtin_amdgcn_sudot4(1, a, 1, b, c, 0),
       c + EACH_BYTE((i8)BYTE(a, i) * (i8)BYTE(b, i)))
 MODEL(dot_mixed_saturating, i32, i32, __builtin_amdgcn_sudot4(1, a, 0, b, c, 1),
@@ -32,7 +33,8 @@ MODEL(pack_unsigned, u32, u16x2, __builtin_amdgcn_cvt_pk_u16(a, b),
 
 static inline f16 toward_zero(f32 x) {
     f16 nearest = x;
-    return __builtin_fabsf(nearest) > __builtin_fabsf(x) ? AS(f16, (u16)(AS(u16, nearest) - 1)) : nearest;
+    bool rounded_away = __builtin_fabsf(nearest) > __builtin_fabsf(x);
+    return AS(f16, (u16)(AS(u16, nearest) - rounded_away));
 }
 MODEL(pack_toward_zero, f32, f16x2, AS(f16x2, __builtin_amdgcn_cvt_pkrtz(a, b)),
       ((f16x2){toward_zero(a), toward_zero(b)}))
@@ -42,11 +44,35 @@ MODEL(fraction_f64, f64, f64, __builtin_amdgcn_fract(a),
       __builtin_isfinite(a) ? __builtin_fmin(a - __builtin_floor(a), 0x1.fffffffffffffp-1) : a - a)
 
 // The approximate units are good to one ULP, and flush denormals on the way in and out.
-static inline f32 flushed(f32 x) { return __builtin_issubnormal(x) ? __builtin_copysignf(0, x) : x; }
-#define APPROXIMATE(builtin, function) \
-    WITHIN(1, unit_##builtin, f32, f32, __builtin_amdgcn_##builtin(a), flushed(function((f64)flushed(a))))
+#define APPROXIMATE(builtin, function)                                 \
+    WITHIN(1, unit_##builtin, f32, f32, __builtin_amdgcn_##builtin(a), \
+           FLUSHED((f32)(function((f64)FLUSHED(a)))))
 APPROXIMATE(rcpf, 1 /)
 APPROXIMATE(rsqf, 1 / __builtin_sqrt)
 APPROXIMATE(sqrtf, __builtin_sqrt)
 APPROXIMATE(exp2f, __builtin_exp2)
 APPROXIMATE(logf, __builtin_log2)
+
+// These count in turns. Away from their zeroes the relative error is small too.
+#define TURNS(T, x) ((T)((x) & 127) / 1024 + (T)0.0625 + (T)((x) >> 8 & 1) / 2)
+#define TAU 6.283185307179586
+WITHIN(1, unit_sinf, u32, f32, __builtin_amdgcn_sinf(TURNS(f32, a)),
+       __builtin_sin(TAU * TURNS(f32, a)))
+WITHIN(1, unit_cosf, u32, f32, __builtin_amdgcn_cosf(TURNS(f32, a)),
+       __builtin_cos(TAU * TURNS(f32, a)))
+WITHIN(1, unit_sinh, u32, f16, __builtin_amdgcn_sinh(TURNS(f16, a)),
+       __builtin_sin(TAU * TURNS(f16, a)))
+WITHIN(1, unit_cosh, u32, f16, __builtin_amdgcn_cosh(TURNS(f16, a)),
+       __builtin_cos(TAU * TURNS(f16, a)))
+WITHIN(1, unit_rsqh, f16, f16, __builtin_amdgcn_rsqh(a), 1 / __builtin_sqrt(a))
+WITHIN(1, unit_exp2h, f16, f16, __builtin_elementwise_exp2(a), __builtin_exp2(a))
+WITHIN(1 << 29, unit_rcp, f64, f64, __builtin_amdgcn_rcp(a), 1 / a)
+WITHIN(1 << 29, unit_rsq, f64, f64, __builtin_amdgcn_rsq(a), 1 / __builtin_sqrt(a))
+WITHIN(1 << 29, unit_sqrt, f64, f64, __builtin_amdgcn_sqrt(a), __builtin_sqrt(a))
+
+// With small whole numbers, the order of a dot product's roundings does not matter.
+#define WHOLE(x) ((f16x2){(i8)(x), (i8)((x) >> 8)})
+MODEL(dot_halves, u32, f32, __builtin_amdgcn_fdot2(WHOLE(a), WHOLE(b), (i16)c | 1, 0),
+      (i8)a * (i8)b + (i8)(a >> 8) * (i8)(b >> 8) + ((i16)c | 1))
+MODEL(ldexp_f16, f16, f16, __builtin_ldexpf16(a, (i8)AS(u16, b) >> 2),
+      __builtin_ldexp(a, (i8)AS(u16, b) >> 2))

@@ -36,20 +36,23 @@ VECTOR(f32, 2);
 
 // The low bytes of `value`, as a T.
 #define AS(T, value) (((union { __typeof__(value) from; T to; }){.from = (value)}).to)
-#define TO_BITS(T, value) ({ T typed = (value); u64 bits = 0; __builtin_memcpy(&bits, &typed, sizeof typed); bits; })
+#define TO_BITS(T, value) \
+    ({ T typed = (value); u64 bits = 0; __builtin_memcpy(&bits, &typed, sizeof typed); bits; })
 
 // C leaves open what functions do with a signalling NaN, and which zero `fmin` prefers.
 #define TAMED(x) ((x) + 0)
+
+#define FLUSHED(x) ({ __auto_type kept = (x); __builtin_issubnormal(kept) ? kept * 0 : kept; })
 
 #define A(t) AS(Operand, operands[t][0])
 #define B(t) AS(Operand, operands[t][1])
 #define C(t) AS(Operand, operands[t][2])
 
-#define EVALUATE(In, Out, expression)                          \
-    ({                                                         \
-        typedef In Operand;                                    \
+#define EVALUATE(In, Out, expression)                           \
+    ({                                                          \
+        typedef In Operand;                                     \
         [[maybe_unused]] In a = A(tid), b = B(tid), c = C(tid); \
-        TO_BITS(Out, expression);                              \
+        TO_BITS(Out, expression);                               \
     })
 
 #ifdef __AMDGPU__
@@ -89,17 +92,17 @@ struct Case {
     u32 ulps;
 };
 
-#define LANE_OF(T)                                                                             \
-    _Generic((T){}, i8x4: (i8)0, u8x4: (u8)0, i16x2: (i16)0, u16x2: (u16)0, i16x4: (i16)0,     \
+#define LANE_OF(T)                                                                         \
+    _Generic((T){}, i8x4: (i8)0, u8x4: (u8)0, i16x2: (i16)0, u16x2: (u16)0, i16x4: (i16)0, \
              u32x2: 0u, f16x2: (f16)0, f32x2: 0.0f, default: (T){})
-#define TYPE(T)                                              \
-    {WIDTH(LANE_OF(T)), sizeof(T) / sizeof(LANE_OF(T)),      \
+#define TYPE(T)                                         \
+    {WIDTH(LANE_OF(T)), sizeof(T) / sizeof(LANE_OF(T)), \
      _Generic(LANE_OF(T), f16: 1, f32: 1, f64: 1, default: 0)}
 
-#define WITHIN(ulps, name, In, Out, on_gpu, on_host)                \
-    static u64 name##_on_host(const u64(*operands)[3], u32 tid) {   \
-        return EVALUATE(In, Out, on_host);                          \
-    }                                                               \
+#define WITHIN(ulps, name, In, Out, on_gpu, on_host)              \
+    static u64 name##_on_host(const u64(*operands)[3], u32 tid) { \
+        return EVALUATE(In, Out, on_host);                        \
+    }                                                             \
     const struct Case name = {name##_on_host, TYPE(In), TYPE(Out), ulps};
 
 #endif
@@ -111,6 +114,6 @@ struct Case {
 
 // The same case again, on operands that all threads share, which the scalar unit computes.
 #define UNIFORM(...) ({ [[maybe_unused]] Operand a = A(7), b = B(7), c = C(7); __VA_ARGS__; })
-#define BOTH_UNITS(name, In, Out, ...)  \
-    CASE(name, In, Out, __VA_ARGS__)    \
+#define BOTH_UNITS(name, In, Out, ...) \
+    CASE(name, In, Out, __VA_ARGS__)   \
     CASE(name##_uniform, In, Out, UNIFORM(__VA_ARGS__))

@@ -82,12 +82,12 @@ CASE(tail_calls, u32, u32, is_even(a & 7, b))
 static u32 (*const volatile functions[])(u32, u32) = {is_even, is_odd, collatz_steps};
 CASE(call_through_pointer, u32, u32, functions[a % 3](b & 7, c & 31))
 
-#define PRIVATE_ARRAY(T, length)                                                 \
-    BOTH_UNITS(array_of_##length##_##T, u64, i64, ({                             \
-        T array[length];                                                         \
-        for (int i = 0; i < length; i++) array[i] = (T)(i32)(a >> i % 32);       \
-        array[b % length] = (T)(i32)c;                                           \
-        (i64)array[c % length] - (i64)array[(b + 1) % length];                   \
+#define PRIVATE_ARRAY(T, length)                                           \
+    BOTH_UNITS(array_of_##length##_##T, u64, i64, ({                       \
+        T array[length];                                                   \
+        for (int i = 0; i < length; i++) array[i] = (T)(i32)(a >> i % 32); \
+        array[b % length] = (T)(i32)c;                                     \
+        (i64)array[c % length] - (i64)array[(b + 1) % length];             \
     }))
 PRIVATE_ARRAY(i8, 37)
 PRIVATE_ARRAY(u8, 4)

@@ -2,8 +2,8 @@
 // The bounds are those of OpenCL's full profile, which the library is written to meet.
 #include "case.h"
 
-#define IN_WIDTHS(define, ulps, name)     \
-    define(ulps, name, f32, f64, name)    \
+#define IN_WIDTHS(define, ulps, name)  \
+    define(ulps, name, f32, f64, name) \
     define(ulps, name, f64, long double, name##l)
 
 #define OF(operand, ulps, name, T, Wide, on_host) \
@@ -14,10 +14,11 @@
 // The library's own code turns -0 into +0 in these functions, as folding it with clang shows.
 #define ZERO_IS_POSITIVE(...) OF(TAMED(a), __VA_ARGS__)
 
-#define BINARY(ulps, name, T, Wide, on_host) \
-    T __ocml_##name##_##T(T, T);             \
-    Wide on_host(Wide, Wide);                \
-    WITHIN(ulps, name##_##T, T, T, __ocml_##name##_##T(TAMED(a), TAMED(b)), on_host(TAMED(a), TAMED(b)))
+#define BINARY(ulps, name, T, Wide, on_host)                                \
+    T __ocml_##name##_##T(T, T);                                            \
+    Wide on_host(Wide, Wide);                                               \
+    WITHIN(ulps, name##_##T, T, T, __ocml_##name##_##T(TAMED(a), TAMED(b)), \
+           on_host(TAMED(a), TAMED(b)))
 
 IN_WIDTHS(UNARY, 4, sin)
 IN_WIDTHS(UNARY, 4, cos)

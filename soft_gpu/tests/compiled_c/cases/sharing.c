@@ -5,14 +5,14 @@
 #define FOLD(T, first, count, initial, step) \
     ({ T sum = (initial); for (u32 t = (first); t < (first) + (count); t++) sum = (step); sum; })
 
-#define EXCHANGE(name, T, memory)                                                  \
-    MODEL(exchange_##name##_##T, T, i64, ({                                        \
-        memory(T);                                                                 \
-        cells[tid] = a;                                                            \
-        synchronise();                                                             \
-        i64 seen = (i64)cells[(u8)b % BLOCK] * 3 + cells[tid ^ 1];                 \
-        synchronise();                                                             \
-        seen;                                                                      \
+#define EXCHANGE(name, T, memory)                                  \
+    MODEL(exchange_##name##_##T, T, i64, ({                        \
+        memory(T);                                                 \
+        cells[tid] = a;                                            \
+        synchronise();                                             \
+        i64 seen = (i64)cells[(u8)b % BLOCK] * 3 + cells[tid ^ 1]; \
+        synchronise();                                             \
+        seen;                                                      \
     }), (i64)A((u8)b % BLOCK) * 3 + A(tid ^ 1))
 
 #define IN_LDS(T) SHARED T cells[BLOCK]
@@ -24,81 +24,86 @@
 #define ORDER __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE
 
 // Each thread has a cell, and gives its old and new contents.
-#define ALONE(name, T, memory, update, new)                                        \
-    MODEL(name##_alone, T, T, ({                                                   \
-        memory(T);                                                                 \
-        __auto_type cell = &cells[tid];                                            \
-        *cell = a;                                                                 \
-        synchronise();                                                             \
-        T old = update;                                                            \
-        synchronise();                                                             \
-        T seen = *cell;                                                            \
-        synchronise();                                                             \
-        seen + seen + old;                                                         \
+#define ALONE(name, T, memory, update, new) \
+    MODEL(name##_alone, T, T, ({            \
+        memory(T);                          \
+        __auto_type cell = &cells[tid];     \
+        *cell = a;                          \
+        synchronise();                      \
+        T old = update;                     \
+        synchronise();                      \
+        T seen = *cell;                     \
+        synchronise();                      \
+        seen + seen + old;                  \
     }), ({ T seen = new; seen + seen + a; }))
 
 // The threads whose `c` is odd update one cell, in any order.
-#define TOGETHER(name, T, memory, update, new)                                     \
-    MODEL(name##_together, T, T, ({                                                \
-        memory(T);                                                                 \
-        __auto_type cell = &cells[1];                                              \
-        if (tid == 0) *cell = a;                                                   \
-        synchronise();                                                             \
-        if (c & 1) update;                                                         \
-        synchronise();                                                             \
-        T seen = *cell;                                                            \
-        synchronise();                                                             \
-        seen;                                                                      \
+#define TOGETHER(name, T, memory, update, new) \
+    MODEL(name##_together, T, T, ({            \
+        memory(T);                             \
+        __auto_type cell = &cells[1];          \
+        if (tid == 0) *cell = a;               \
+        synchronise();                         \
+        if (c & 1) update;                     \
+        synchronise();                         \
+        T seen = *cell;                        \
+        synchronise();                         \
+        seen;                                  \
     }), FOLD(T, 0, BLOCK, A(0), ({ T a = sum, b = B(t); C(t) & 1 ? new : a; })))
 
-#define FETCH(operation, name, T, memory, new)                                                 \
-    ALONE(operation##_##name##_##T, T, memory, __scoped_atomic_fetch_##operation(cell, b, ORDER), new) \
-    TOGETHER(operation##_##name##_##T, T, memory, __scoped_atomic_fetch_##operation(cell, b, ORDER), new)
+#define UPDATE(operation) __scoped_atomic_fetch_##operation(cell, b, ORDER)
+#define FETCH(operation, name, T, memory, new)                         \
+    ALONE(operation##_##name##_##T, T, memory, UPDATE(operation), new) \
+    TOGETHER(operation##_##name##_##T, T, memory, UPDATE(operation), new)
 
-#define ATOMICS(name, memory, U, I, bits)                                                      \
-    FETCH(add, name, U, memory, a + b)                                                         \
-    FETCH(sub, name, U, memory, a - b)                                                         \
-    FETCH(and, name, U, memory, a & b)                                                         \
-    FETCH(or, name, U, memory, a | b)                                                          \
-    FETCH(xor, name, U, memory, a ^ b)                                                         \
-    FETCH(min, name, U, memory, (a < b ? a : b))                                               \
-    FETCH(max, name, U, memory, (a > b ? a : b))                                               \
-    FETCH(min, name, I, memory, (a < b ? a : b))                                               \
-    FETCH(max, name, I, memory, (a > b ? a : b))                                               \
-    ALONE(swap_##name##_##U, U, memory, __scoped_atomic_exchange_n(cell, b, ORDER), b)         \
-    ALONE(compare_swap_##name##_##U, U, memory, __sync_val_compare_and_swap(cell, b, c), a == b ? c : a) \
-    ALONE(increment_##name##_##U, U, memory,                                                   \
-          __builtin_amdgcn_atomic_inc##bits((void *)cell, b, __ATOMIC_RELAXED, "agent"), a >= b ? 0 : a + 1) \
-    ALONE(decrement_##name##_##U, U, memory,                                                   \
-          __builtin_amdgcn_atomic_dec##bits((void *)cell, b, __ATOMIC_RELAXED, "agent"), a == 0 || a > b ? b : a - 1)
+#define ATOMICS(name, memory, U, I, bits)                                                \
+    FETCH(add, name, U, memory, a + b)                                                   \
+    FETCH(sub, name, U, memory, a - b)                                                   \
+    FETCH(and, name, U, memory, a & b)                                                   \
+    FETCH(or, name, U, memory, a | b)                                                    \
+    FETCH(xor, name, U, memory, a ^ b)                                                   \
+    FETCH(min, name, U, memory, (a < b ? a : b))                                         \
+    FETCH(max, name, U, memory, (a > b ? a : b))                                         \
+    FETCH(min, name, I, memory, (a < b ? a : b))                                         \
+    FETCH(max, name, I, memory, (a > b ? a : b))                                         \
+    ALONE(swap_##name##_##U, U, memory, __scoped_atomic_exchange_n(cell, b, ORDER), b)   \
+    ALONE(compare_swap_##name##_##U, U, memory, __sync_val_compare_and_swap(cell, b, c), \
+          a == b ? c : a)                                                                \
+    ALONE(increment_##name##_##U, U, memory,                                             \
+          __builtin_amdgcn_atomic_inc##bits((void *)cell, b, __ATOMIC_RELAXED, "agent"), \
+          a >= b ? 0 : a + 1)                                                            \
+    ALONE(decrement_##name##_##U, U, memory,                                             \
+          __builtin_amdgcn_atomic_dec##bits((void *)cell, b, __ATOMIC_RELAXED, "agent"), \
+          a == 0 || a > b ? b : a - 1)
 
-#define IN(name, memory)                                                                       \
-    EXCHANGE(name, i8, memory) EXCHANGE(name, u8, memory) EXCHANGE(name, i16, memory)          \
-    EXCHANGE(name, u16, memory) EXCHANGE(name, u32, memory) EXCHANGE(name, u64, memory)        \
-    ATOMICS(name, memory, u32, i32, 32)                                                        \
-    ATOMICS(name, memory, u64, i64, 64)                                                        \
-    FETCH(add, name, u8, memory, a + b)                                                        \
-    ALONE(add_##name##_f32, f32, memory, __scoped_atomic_fetch_add(cell, b, ORDER), a + b)     \
-    ALONE(add_##name##_f64, f64, memory, __scoped_atomic_fetch_add(cell, b, ORDER), a + b)
+#define IN(name, memory)                                                                \
+    EXCHANGE(name, i8, memory) EXCHANGE(name, u8, memory) EXCHANGE(name, i16, memory)   \
+    EXCHANGE(name, u16, memory) EXCHANGE(name, u32, memory) EXCHANGE(name, u64, memory) \
+    ATOMICS(name, memory, u32, i32, 32)                                                 \
+    ATOMICS(name, memory, u64, i64, 64)                                                 \
+    FETCH(add, name, u8, memory, a + b)                                                 \
+    ALONE(add_##name##_f32, f32, memory, UPDATE(add), a + b)                            \
+    ALONE(add_##name##_f64, f64, memory, UPDATE(add), a + b)
 
 IN(lds, IN_LDS)
 IN(global, IN_GLOBAL)
 IN(flat, IN_FLAT)
 
 // Neighbouring and strided accesses become the wide and the paired LDS instructions.
-#define SPREAD(T, stride, width)                                                   \
-    MODEL(spread_##T##_##stride##_##width, T, T, ({                                \
-        SHARED T cells[BLOCK * width * stride] __attribute__((aligned(16)));       \
-        u32 step = stride == 1 ? width : 1, other = b % BLOCK;                     \
+#define SPREAD(T, stride, width)                                                    \
+    MODEL(spread_##T##_##stride##_##width, T, T, ({                                 \
+        SHARED T cells[(BLOCK + stride) * width] __attribute__((aligned(16)));      \
+        u32 step = stride == 1 ? width : 1, other = b % BLOCK;                      \
         for (u32 i = 0; i < width; i++) cells[tid * step + i * stride] = a + i * c; \
-        synchronise();                                                             \
-        FOLD(T, 0, width, 0, sum * 7 + cells[other * step + t * stride]);          \
+        synchronise();                                                              \
+        FOLD(T, 0, width, 0, sum * 7 + cells[other * step + t * stride]);           \
     }), FOLD(T, 0, width, 0, sum * 7 + A(b % BLOCK) + t * C(b % BLOCK)))
 SPREAD(u32, 1, 3)
 SPREAD(u32, 1, 4)
 SPREAD(u32, 81, 2)
+SPREAD(u32, 320, 2)
 SPREAD(u64, 1, 3)
-#undef SPREAD
+SPREAD(u64, 320, 2)
 
 #define LANE (tid % 32)
 #define FIRST (tid - LANE)
@@ -116,7 +121,8 @@ MODEL(first_lane_in_branch, u32, u32, c & 1 ? __builtin_amdgcn_readfirstlane(a) 
       c & 1 ? A(FIRST + __builtin_ctz(BALLOT(C(t) & 1))) : 5)
 MODEL(read_lane, u32, u32, __builtin_amdgcn_readlane(a, B(0) % 16), A(FIRST + B(0) % 16))
 // A lane that is not active gives 0.
-MODEL(gather, u32, u32, __builtin_amdgcn_ds_bpermute(b * 4, a), b % 32 < LANES ? A(FIRST + b % 32) : 0)
+MODEL(gather, u32, u32, __builtin_amdgcn_ds_bpermute(b * 4, a),
+      b % 32 < LANES ? A(FIRST + b % 32) : 0)
 MODEL(gather_in_branch, u32, u32, c & 1 ? __builtin_amdgcn_ds_bpermute(b % 16 * 4, a) : 5,
       c & 1 ? (C(FIRST + b % 16) & 1 ? A(FIRST + b % 16) : 0) : 5)
 MODEL(scatter, u32, u32, __builtin_amdgcn_ds_permute((tid ^ 5) * 4, a), A(tid ^ 5))
@@ -130,9 +136,9 @@ MODEL(permute_in_row, u32, u32, __builtin_amdgcn_permlane16(c, a, B(0), C(0), 0,
 MODEL(permute_across_rows, u32, u32, __builtin_amdgcn_permlanex16(c, a, B(0), C(0), 0, 1),
       LANES == 32 ? A((ROW ^ 16) + SELECTED(tid)) : 0)
 
-#define DPP(name, control, valid, source)                                                       \
-    MODEL(dpp_##name, u32, u32, __builtin_amdgcn_update_dpp(b, a, control, 15, 15, 0),          \
-          valid ? A(source) : b)                                                                \
+#define DPP(name, control, valid, source)                                                         \
+    MODEL(dpp_##name, u32, u32, __builtin_amdgcn_update_dpp(b, a, control, 15, 15, 0),            \
+          valid ? A(source) : b)                                                                  \
     MODEL(dpp_##name##_add, u32, u32, __builtin_amdgcn_update_dpp(0u, a, control, 15, 15, 1) + c, \
           (valid ? A(source) : 0) + c)
 DPP(quads, 0xb1, 1, tid ^ 1)

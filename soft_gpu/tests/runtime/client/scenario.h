@@ -13,9 +13,9 @@ inline std::map<std::string, void (*)()> scenarios;
 // The file named after the scenario on the command line, if any.
 inline std::vector<char> input_file;
 
-#define SCENARIO(name)                                      \
-    static void name();                                     \
-    static auto name##_entry = scenarios[#name] = name;     \
+#define SCENARIO(name)                                  \
+    static void name();                                 \
+    static auto name##_entry = scenarios[#name] = name; \
     static void name()
 
 inline void expect_equal(long long got, long long want, const char *what, const char *file,
