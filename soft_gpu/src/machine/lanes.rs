@@ -28,6 +28,17 @@ impl Row {
         row
     }
 
+    /// Combines all the lanes, the first of them twice. Unlike `Iterator::reduce`, this is sure to
+    /// be inlined and vectorised.
+    #[inline(always)]
+    pub fn reduce(&self, combine: impl Fn(u32, u32) -> u32) -> u32 {
+        let mut result = self[0];
+        for lane in 0..LANES {
+            result = combine(result, self[lane]);
+        }
+        result
+    }
+
     pub fn words_mut(rows: &mut [Self]) -> &mut [u32] {
         // SAFETY: a row is exactly its words, with no padding.
         unsafe { std::slice::from_raw_parts_mut(rows.as_mut_ptr().cast(), rows.len() * LANES) }

@@ -21,6 +21,10 @@ pub enum Queue {
     Scalar,
 }
 
+impl Queue {
+    const ALL: [Self; 3] = [Self::VectorMemory, Self::Lds, Self::Scalar];
+}
+
 #[derive(Default)]
 struct Loads {
     /// Operations ever issued, with or without a result.
@@ -32,8 +36,8 @@ struct Loads {
 pub struct Pending {
     /// What no instruction may touch: destinations, and registers beyond the allocation.
     pub blocked: RegisterSet,
-    /// How many outstanding loads write each register.
-    writers: [u8; RegisterSet::CAPACITY],
+    /// Some register may have more than one outstanding load.
+    has_overlaps: bool,
     queues: [Loads; 3],
 }
 
@@ -41,7 +45,7 @@ impl Pending {
     pub fn new(vgpr_count: u32) -> Self {
         Self {
             blocked: (VGPR_BASE + vgpr_count as u16..RegisterSet::CAPACITY as u16).collect(),
-            writers: [0; _],
+            has_overlaps: false,
             queues: Default::default(),
         }
     }
@@ -54,10 +58,7 @@ impl Pending {
         if destination.is_empty() {
             return;
         }
-        for register in destination.clone() {
-            self.blocked.insert(register);
-            self.writers[usize::from(register)] += 1;
-        }
+        self.has_overlaps |= self.blocked.insert(&destination);
         loads.outstanding.push_back((loads.issued, destination));
         if queue != Queue::Scalar && loads.outstanding.len() as u64 > COUNTER_LIMIT {
             self.wait(queue, COUNTER_LIMIT);
@@ -75,18 +76,23 @@ impl Pending {
     pub fn wait(&mut self, queue: Queue, left: u64) {
         let Loads { issued, outstanding } = &mut self.queues[queue as usize];
         while let Some((_, destination)) = outstanding.pop_front_if(|it| it.0 + left <= *issued) {
-            for register in destination {
-                let writers = &mut self.writers[usize::from(register)];
-                *writers -= 1;
-                if *writers == 0 {
-                    self.blocked.remove(register);
-                }
-            }
+            self.blocked.remove(&destination);
+        }
+        if self.has_overlaps {
+            self.block_outstanding();
+        }
+    }
+
+    #[cold]
+    fn block_outstanding(&mut self) {
+        self.has_overlaps = false;
+        for (_, destination) in self.queues.iter().flat_map(|loads| &loads.outstanding) {
+            self.has_overlaps |= self.blocked.insert(destination);
         }
     }
 
     pub fn wait_for_all(&mut self) {
-        for queue in [Queue::VectorMemory, Queue::Lds, Queue::Scalar] {
+        for queue in Queue::ALL {
             self.wait(queue, 0);
         }
     }
@@ -94,10 +100,8 @@ impl Pending {
     /// Whether a load has yet to write `register`. Loads on `ordered_after` do not count, since a
     /// later load on the same queue lands after them.
     pub fn awaits(&self, register: u16, ordered_after: Option<Queue>) -> bool {
-        let earlier = ordered_after.map_or(0, |queue| {
-            let outstanding = self.queues[queue as usize].outstanding.iter();
-            outstanding.filter(|(_, destination)| destination.contains(&register)).count()
-        });
-        usize::from(self.writers[usize::from(register)]) > earlier
+        let others = Queue::ALL.into_iter().filter(|&queue| Some(queue) != ordered_after);
+        let mut loads = others.flat_map(|queue| &self.queues[queue as usize].outstanding);
+        loads.any(|(_, destination)| destination.contains(&register))
     }
 }

@@ -14,9 +14,11 @@ pub struct Program {
     starts: Vec<Option<u32>>,
 }
 
+/// The fields that every execution reads come first, here and in [`Instruction`].
+#[repr(C, align(64))]
 pub(super) struct Slot {
-    pub decoded: Result<Instruction, Refusal>,
     executed: AtomicBool,
+    pub decoded: Result<Instruction, Refusal>,
     reported: AtomicBool,
     first_word: usize,
     length: usize,

@@ -12,7 +12,7 @@ pub(super) use memory::{Apertures, Direction, LocalMemory, MemoryPort, Transfer}
 pub(super) use scalar::ScalarFunction;
 pub(super) use vector::{Kernel, Plan};
 
-use super::host::{WideVectors, with_wide_vectors};
+use super::host::vectorised;
 use super::isa::{Action, Instruction, Operand, Operation};
 use super::launch::Launch;
 use super::pending::Queue;
@@ -66,25 +66,16 @@ pub fn operation_named(name: &str) -> &'static Operation {
 /// Runs `wave` until it pauses, or to its first jump after `turn` instructions. After a fault,
 /// `wave.pc` is the instruction at fault.
 pub fn run(wave: &mut Wave, launch: &Launch, turn: u64) -> Outcome<Pause> {
-    with_wide_vectors! {
-        fn run_wide(wave: &mut Wave, launch: &Launch, turn: u64, wide: WideVectors) -> Outcome<Pause> {
-            run_turn(wave, launch, turn, Some(wide))
-        }
-    }
-    match launch.wide_vectors {
-        // SAFETY: `wide` proves that the host has the features that the function is compiled for.
-        Some(wide) => unsafe { run_wide(wave, launch, turn, wide) },
-        None => run_turn(wave, launch, turn, None),
-    }
+    vectorised(
+        launch.wide_vectors,
+        #[inline(always)]
+        || run_turn(wave, launch, turn),
+    )
 }
 
 #[inline(always)]
-fn run_turn(
-    wave: &mut Wave,
-    launch: &Launch,
-    turn: u64,
-    wide: Option<WideVectors>,
-) -> Outcome<Pause> {
+fn run_turn(wave: &mut Wave, launch: &Launch, turn: u64) -> Outcome<Pause> {
+    let wide = launch.wide_vectors;
     let slots = launch.program.slots.as_slice();
     let (mut pc, mut executed) = (wave.pc, 0);
     loop {
@@ -105,7 +96,11 @@ fn run_turn(
             Action::Nothing => {}
             Action::Scalar(function) => scalar::execute(wave, instruction, *function),
             Action::Lanes(_) => vector::execute(wave, instruction, wide)?,
-            Action::Transfer(transfer) => memory::execute(wave, instruction, transfer, launch)?,
+            Action::Transfer(transfer) => vectorised(
+                wide,
+                #[inline(always)]
+                || memory::execute(wave, instruction, transfer, launch),
+            )?,
             Action::Wait => control::wait(wave, instruction),
             Action::Special(handler) => match handler(wave, instruction, launch)? {
                 Flow::Next => {}

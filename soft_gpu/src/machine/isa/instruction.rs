@@ -116,13 +116,14 @@ impl Second {
 /// A memory instruction's sources are the vector address, two data operands and the scalar base.
 /// A scalar load has its scalar offset first.
 #[derive(Clone)]
+#[repr(C)]
 pub struct Instruction {
     /// Every register that it reads or writes.
     pub touched: RegisterSet,
     pub action: Action,
-    pub class: Class,
-    pub plan: Plan,
     pub second: Option<Second>,
+    pub plan: Plan,
+    pub class: Class,
     pub result: Operand,
     pub mask_result: Operand,
     pub sources: [Operand; 4],

@@ -115,7 +115,9 @@ impl MemoryPort {
         let Request { access, size, .. } = request;
         let limit = if space == Space::Lds { self.lds_bytes } else { self.scratch_bytes };
         let starts = (limit + 1).saturating_sub(size);
-        let outside = lanes & lanes_where(|lane| offsets[lane] >= starts);
+        let are_all_inside = offsets.reduce(u32::max) < starts;
+        let outside =
+            if are_all_inside { 0 } else { lanes & lanes_where(|lane| offsets[lane] >= starts) };
         if outside != 0 {
             let offset = offsets[first_lane(outside)];
             return Err(at_lane(

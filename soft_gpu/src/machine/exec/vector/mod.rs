@@ -18,8 +18,8 @@ pub use kernel::Kernel;
 use kernel::{Call, Env};
 
 use super::Outcome;
-use crate::machine::host::WideVectors;
-use crate::machine::isa::{Action, Instruction, Operand, Operation, Place, Trait, Type};
+use crate::machine::host::{WideVectors, vectorised};
+use crate::machine::isa::{Action, Instruction, Operand, Operation, Place, Second, Trait, Type};
 use crate::machine::lanes::{ALL_LANES, LaneMask, Row, lanes_in};
 use crate::machine::mode::Mode;
 use crate::machine::wave::{STAGING_ROWS, Wave};
@@ -61,6 +61,10 @@ pub struct Plan {
     arithmetic_bits: u32,
     /// The bits of MODE that flush its operands.
     denormal_bits: u32,
+    parameter: u8,
+    yields_mask: bool,
+    /// With all lanes active and the ordinary mode, only broadcasts have to be staged.
+    is_simple: bool,
 }
 
 impl Plan {
@@ -105,7 +109,16 @@ impl Plan {
         if result.is_present() && !result.ty.is_half() && !is_modified && !is_read_later {
             plan.direct_result_row = Some(own_row(result));
         }
+        plan.parameter = instruction.parameter;
+        plan.yields_mask = instruction.mask_result.is_present();
+        let needs_merging = result.is_present() && plan.direct_result_row.is_none();
+        plan.is_simple = plan.modified == 0 && !needs_merging;
         plan
+    }
+
+    #[inline(always)]
+    fn is_simple_in(&self, mode: Mode) -> bool {
+        self.is_simple && !mode.departs_in(self.arithmetic_bits | self.denormal_bits)
     }
 }
 
@@ -119,6 +132,40 @@ struct Computed {
 
 #[inline(always)]
 pub fn execute(wave: &mut Wave, instruction: &Instruction, wide: Option<WideVectors>) -> Outcome {
+    let second = instruction.second.as_ref().map(Second::instruction);
+    let is_simple = wave.exec() == ALL_LANES
+        && instruction.plan.is_simple_in(wave.mode)
+        && second.is_none_or(|second| second.plan.is_simple_in(wave.mode));
+    if !is_simple {
+        return vectorised(
+            wide,
+            #[inline(always)]
+            || execute_staged(wave, instruction, wide),
+        );
+    }
+    execute_in_place(wave, instruction, wide);
+    if let Some(second) = second {
+        execute_in_place(wave, second, wide);
+    }
+    Ok(())
+}
+
+#[inline(always)]
+fn execute_in_place(wave: &mut Wave, instruction: &Instruction, wide: Option<WideVectors>) {
+    let (kernel, mut call) = prepare(wave, instruction);
+    call.result = instruction.plan.direct_result_row.unwrap_or(call.result);
+    let mask = kernel.run(&mut wave.rows, &call, wide);
+    if instruction.plan.yields_mask {
+        wave.set_scalar(&instruction.mask_result, mask.into());
+    }
+}
+
+#[inline(always)]
+fn execute_staged(
+    wave: &mut Wave,
+    instruction: &Instruction,
+    wide: Option<WideVectors>,
+) -> Outcome {
     let computed = compute(wave, instruction, wide);
     if let Some(second) = &instruction.second {
         let computed = compute(wave, second.instruction(), wide);
@@ -127,24 +174,29 @@ pub fn execute(wave: &mut Wave, instruction: &Instruction, wide: Option<WideVect
     write_back(wave, instruction, computed)
 }
 
+/// Stages the broadcast sources, and gives a call that would stage its result.
 #[inline(always)]
-fn compute(wave: &mut Wave, instruction: &Instruction, wide: Option<WideVectors>) -> Computed {
+fn prepare<'a>(wave: &mut Wave, instruction: &'a Instruction) -> (&'a Kernel, Call) {
     let (Action::Lanes(kernel), plan) = (&instruction.action, &instruction.plan) else {
         unreachable!("only lane functions are paired");
-    };
-    let mut call = Call {
-        env: Env { mode: wave.mode, clamp: instruction.clamp, parameter: instruction.parameter },
-        sources: plan.source_rows,
-        result: plan.staged_result_row,
-        mask: plan
-            .mask_source
-            .map_or(0, |slot| wave.scalar(&instruction.sources[usize::from(slot)]) as LaneMask),
-        lanes: wave.exec(),
     };
     for slot in lanes_in(plan.broadcast.into()) {
         let value = wave.scalar(&instruction.sources[slot]) as u32;
         wave.rows[usize::from(staging_row(slot))] = Row::splat(value);
     }
+    let mask = match plan.mask_source {
+        Some(slot) => wave.scalar(&instruction.sources[usize::from(slot)]) as LaneMask,
+        None => 0,
+    };
+    let env = Env { mode: wave.mode, clamp: false, parameter: plan.parameter };
+    let (sources, result) = (plan.source_rows, plan.staged_result_row);
+    (kernel, Call { env, sources, result, mask, lanes: wave.exec() })
+}
+
+#[inline(always)]
+fn compute(wave: &mut Wave, instruction: &Instruction, wide: Option<WideVectors>) -> Computed {
+    let plan = &instruction.plan;
+    let (kernel, mut call) = prepare(wave, instruction);
     let flushes = wave.mode.departs_in(plan.denormal_bits);
     if plan.modified != 0 || flushes {
         stage_sources(wave, instruction, &mut call);
@@ -152,8 +204,8 @@ fn compute(wave: &mut Wave, instruction: &Instruction, wide: Option<WideVectors>
     let direct = plan.direct_result_row.filter(|_| call.lanes == ALL_LANES && !flushes);
     call.result = direct.unwrap_or(call.result);
 
-    let saturates = instruction.clamp && !instruction.result.ty.is_float();
-    let is_ordinary = !wave.mode.departs_in(plan.arithmetic_bits) && !saturates;
+    call.env.clamp = instruction.clamp && !instruction.result.ty.is_float();
+    let is_ordinary = !wave.mode.departs_in(plan.arithmetic_bits) && !call.env.clamp;
     let mask = kernel.run(&mut wave.rows, &call, wide.filter(|_| is_ordinary));
     Computed {
         lanes: call.lanes,
