@@ -38,8 +38,11 @@ impl Image {
         let end = all.end.checked_next_multiple_of(GRANULE).unwrap_or(u64::MAX);
         let span = all.start - all.start % GRANULE..end;
 
-        let mut executable = ranges(|it| it.executable());
-        let code = executable.next().unwrap_or(span.start..span.start);
+        // Only what the file holds is code, however large the segment claims to be in memory.
+        let mut executable = elf.segments().filter(|it| it.permissions().executable());
+        let code = executable.next().map_or(span.start..span.start, |it| {
+            it.address()..it.address().saturating_add(it.file_range().1)
+        });
         if executable.next().is_some() {
             return Err(Refusal::SplitCode);
         }
