@@ -11,6 +11,14 @@ use anyhow::{Context, Result};
 use crate::process::{cargo, run};
 use crate::{lock, target_dir};
 
+const SOFT_GPU: &str = "libcuprous_soft_gpu.so";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Progress {
+    Shown,
+    Hidden,
+}
+
 /// A distribution: `target/dist/`, or a copy of it.
 #[derive(Clone, Debug)]
 pub struct Dist {
@@ -19,7 +27,7 @@ pub struct Dist {
 
 /// `target/dist/`, brought up to date once in this process.
 pub fn dist() -> &'static Dist {
-    static BUILT: LazyLock<Result<Dist>> = LazyLock::new(Dist::build);
+    static BUILT: LazyLock<Result<Dist>> = LazyLock::new(|| Dist::build_with(Progress::Hidden));
     BUILT.as_ref().unwrap_or_else(|error| panic!("{error:#}"))
 }
 
@@ -27,17 +35,21 @@ pub fn dist() -> &'static Dist {
 pub fn soft_gpu_library() -> &'static Path {
     static BUILT: LazyLock<Result<PathBuf>> = LazyLock::new(|| {
         let dist = Dist::in_target();
-        dist.build_soft_gpu().map(|()| dist.soft_gpu())
+        dist.build_soft_gpu(Progress::Hidden).map(|()| dist.soft_gpu())
     });
     BUILT.as_ref().unwrap_or_else(|error| panic!("{error:#}"))
 }
 
 impl Dist {
-    /// Brings `target/dist/` up to date.
+    /// Brings `target/dist/` up to date, showing Cargo's progress.
     pub fn build() -> Result<Self> {
+        Self::build_with(Progress::Shown)
+    }
+
+    fn build_with(progress: Progress) -> Result<Self> {
         let dist = Self::in_target();
-        dist.build_soft_gpu()?;
-        let release = build_packages(&["cuprous", "runtime_shim"])?;
+        dist.build_soft_gpu(progress)?;
+        let release = build_packages(&["cuprous", "runtime_shim"], progress)?;
         dist.stage(&release.join("cuprous"), &dist.cuprous())?;
         dist.stage(&release.join("libcuda.so"), &dist.libcuda())?;
 
@@ -83,8 +95,8 @@ impl Dist {
         Self { root: target_dir().join("dist") }
     }
 
-    fn build_soft_gpu(&self) -> Result<()> {
-        self.stage(&build_packages(&["soft_gpu"])?.join(SOFT_GPU), &self.soft_gpu())
+    fn build_soft_gpu(&self, progress: Progress) -> Result<()> {
+        self.stage(&build_packages(&["soft_gpu"], progress)?.join(SOFT_GPU), &self.soft_gpu())
     }
 
     /// Puts a stripped copy of `built` in place by renaming, since a program may be running from
@@ -106,12 +118,11 @@ impl Dist {
     }
 }
 
-const SOFT_GPU: &str = "libcuprous_soft_gpu.so";
-
 /// Builds optimised, and returns the folder of the results.
-fn build_packages(packages: &[&str]) -> Result<PathBuf> {
+fn build_packages(packages: &[&str], progress: Progress) -> Result<PathBuf> {
     let mut command = cargo();
     command.args(["build", "--release", "--target-dir"]).arg(target_dir());
+    command.args((progress == Progress::Hidden).then_some("--quiet"));
     for package in packages {
         command.args(["--package", package]);
     }
