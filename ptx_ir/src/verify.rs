@@ -165,3 +165,27 @@ fn is_float_well_typed(op: FloatOp, args: &[Ty], results: &[Ty]) -> bool {
         Division(FinalFma) => is(&[a, a, a, Ty::BOOL], &[a]),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The verifier's complaint about a valid kernel once `damage` has been done to its entry block.
+    fn complaint(damage: fn(&mut BlockData)) -> String {
+        let text = ".version 8.0 .target sm_75 .address_size 64
+            .entry k(.param .u64 p) { .reg .b64 a; ld.param.u64 a, [p]; st.global.u64 [a], a; }";
+        let mut kernel = crate::translate("test.ptx", text, "k").unwrap();
+        damage(&mut kernel.functions[Module::KERNEL].blocks[Function::ENTRY]);
+        module(&kernel, &[]).unwrap_err().message
+    }
+
+    #[test]
+    fn each_kind_of_damage_is_found() {
+        assert!(complaint(|block| block.insts.reverse()).contains("before its definition"));
+        assert!(
+            complaint(|block| block.insts.push(block.insts[0].clone())).contains("second time")
+        );
+        assert!(complaint(|block| block.insts[1].op = Op::Int(IntOp::Abs)).contains("wrong types"));
+        assert!(complaint(|block| block.end = Terminator::Unreachable).contains("ends badly"));
+    }
+}

@@ -39,7 +39,7 @@ pub(super) fn scope_name(scope: Scope) -> &'static str {
 pub(super) fn attributes<'a>(
     module: &ir::Module,
     block_sizes: &'a str,
-) -> [(&'a str, Option<&'a str>); 8] {
+) -> [(&'a str, Option<&'a str>); 9] {
     let subnormals = if module.flushes_f32 { "preserve-sign,preserve-sign" } else { "ieee,ieee" };
     [
         ("denormal-fp-math-f32", subnormals),
@@ -48,6 +48,7 @@ pub(super) fn attributes<'a>(
         // A kernel that lists these services cannot start without PCIe atomics.
         ("amdgpu-no-hostcall-ptr", ""),
         ("amdgpu-no-heap-ptr", ""),
+        ("amdgpu-no-queue-ptr", ""),
         ("amdgpu-no-multigrid-sync-arg", ""),
         ("amdgpu-no-default-queue", ""),
         ("amdgpu-no-completion-action", ""),
@@ -128,6 +129,12 @@ impl<'m> Emitter<'_, 'm> {
 
     pub(super) fn barrier(&self) {
         self.native("s.barrier", &[]);
+    }
+
+    /// LLVM reads memory through the scalar cache, which no fence invalidates, unless the thread
+    /// itself may have stored there on its way. After an acquire, another thread may have.
+    pub(super) fn forget_memory(&self) {
+        self.b.assembly("", "~{memory}", None, &[]);
     }
 
     pub(super) fn sleep(&self) {

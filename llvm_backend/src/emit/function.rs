@@ -43,6 +43,9 @@ pub(super) fn define(unit: &Unit, id: FunctionId) {
         emitter.b.move_to(emitter.blocks[&block]);
         for inst in &function.blocks[block].insts {
             emitter.instruction(inst);
+            if inst.op.acquires() {
+                emitter.forget_memory();
+            }
         }
         emitter.terminator(&function.blocks[block].end);
     }

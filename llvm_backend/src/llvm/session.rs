@@ -113,6 +113,8 @@ impl Machine<'_> {
         unsafe {
             let options = LLVMCreatePassBuilderOptions();
             LLVMPassBuilderOptionsSetSLPVectorization(options, 1);
+            // PTX's producer has unrolled what it wanted, and a trip count costs a division.
+            LLVMPassBuilderOptionsSetLoopUnrolling(options, 0);
             let error = LLVMRunPasses(module.raw, c_string(pipeline).as_ptr(), self.raw, options);
             LLVMDisposePassBuilderOptions(options);
             if error.is_null() {

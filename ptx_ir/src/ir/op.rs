@@ -48,6 +48,17 @@ pub enum Op {
 }
 
 impl Op {
+    /// Whether later accesses must see what other threads have released.
+    pub fn acquires(&self) -> bool {
+        match self {
+            Op::Load(Access { order: Some(order), .. })
+            | Op::Atomic(_, order)
+            | Op::CompareExchange(order)
+            | Op::Fence(order) => !matches!(order.0, Ordering::Relaxed | Ordering::Release),
+            _ => false,
+        }
+    }
+
     /// Whether the operation matters even if its results are not used.
     pub fn has_effect(&self) -> bool {
         match self {

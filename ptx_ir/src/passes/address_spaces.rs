@@ -74,6 +74,11 @@ impl Origin {
         }
     }
 
+    /// Subtracting what may be an address can cancel another, and leave only their distance.
+    fn negated(self) -> Origin {
+        if matches!(self, Unknown | Number) { self } else { Mixed }
+    }
+
     /// The space of the twin, if the value can have one.
     fn space(self) -> Option<Space> {
         match self {
@@ -156,13 +161,17 @@ impl Origins {
         let arg = |index: usize| self.0[inst.args[index]];
         let all = || inst.args.iter().map(|&arg| self.0[arg]);
         let scrambled = || all().map(Origin::scrambled).fold(Number, Origin::plus);
+        let is_minus_one =
+            |value| function.values[value].kind == ValueKind::Constant(u64::MAX.into());
         let pointing_into = |space| Address { space, generic: false };
         match (&inst.op, ty.space()) {
             (Op::AddressOf(_), Some(space)) => pointing_into(space),
             (Op::Phi(_), _) => all().fold(Unknown, Origin::or),
             (Op::Select, _) if ty.lanes == 1 => arg(1).or(arg(2)),
             (Op::Int(IntOp::Add) | Op::Offset, _) if ty.lanes == 1 => arg(0).plus(arg(1)),
-            (Op::Int(IntOp::Sub), _) if ty.lanes == 1 => arg(0).plus(arg(1).scrambled()),
+            (Op::Int(IntOp::Sub), _) if ty.lanes == 1 => arg(0).plus(arg(1).negated()),
+            (Op::Int(IntOp::Xor), _) => arg(0).negated().plus(arg(1).negated()),
+            (Op::Int(IntOp::Mul), _) if is_minus_one(inst.args[1]) => arg(0).negated(),
             (Op::Lane(_), _) if arg(0) == Argument => Argument,
             (Op::Cast(Cast::ToAddress), _) => arg(0),
             (Op::Cast(Cast::ToPointer | Cast::ToSpace), _) if arg(0) == Unknown => Unknown,
@@ -192,7 +201,7 @@ impl Origins {
             {
                 scrambled().plus(Opaque)
             }
-            (Op::Int(IntOp::And | IntOp::Or | IntOp::Xor | IntOp::Min(_) | IntOp::Max(_)), _)
+            (Op::Int(IntOp::And | IntOp::Or | IntOp::Min(_) | IntOp::Max(_)), _)
                 if all().any(|origin| origin == Argument) =>
             {
                 scrambled().plus(Opaque)

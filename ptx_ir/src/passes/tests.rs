@@ -1,1 +1,258 @@
+//! What each pass makes of a small kernel. `ptx_tests` proves the arithmetic; these show the shape.
 
+use insta::assert_snapshot;
+
+use crate::pipeline::show;
+
+/// `body` as a kernel that has a pointer in `%out` and registers of each type.
+fn kernel(body: &str) -> String {
+    format!(
+        ".entry k(.param .u64 out) {{
+.reg .pred %p<4>; .reg .b32 %r<9>; .reg .b64 %out, %rd<9>; .reg .f32 %f<9>; .reg .f64 %fd<4>;
+ld.param.u64 %out, [out];
+{body}
+}}"
+    )
+}
+
+fn after(pass: &str, body: &str) -> String {
+    show(pass, &kernel(body))
+}
+
+/// The f32 instructions in `body`, between a load of `%f1` and `%f2` and a store of `%f3`.
+fn floats_after(pass: &str, body: &str) -> String {
+    after(
+        pass,
+        &format!("ld.global.v2.f32 {{%f1, %f2}}, [%out];\n{body}\nst.global.f32 [%out], %f3;"),
+    )
+}
+
+mod names {
+    use super::*;
+
+    #[test]
+    fn each_scope_has_its_own_registers_and_labels() {
+        assert_snapshot!(after(
+            "names",
+            "{ .reg .b64 %r1; again: mov.b64 %r1, 1; @%p1 bra again; }
+             { again: mov.b32 %r1, 2; @!%p1 bra again; }"
+        ));
+    }
+
+    #[test]
+    fn a_vector_register_is_its_elements() {
+        assert_snapshot!(after(
+            "names",
+            ".reg .v2 .f32 v; ld.global.v2.f32 v, [%out+8]; add.f32 %f1, v.x, v.g;"
+        ));
+    }
+
+    #[test]
+    fn a_jump_table_is_a_chain_of_branches() {
+        assert_snapshot!(after(
+            "names",
+            "table: .branchtargets A, B, A; brx.idx %r1, table; A: mov.b32 %r2, 1; B: ret;"
+        ));
+    }
+
+    #[test]
+    fn every_fault_is_reported() {
+        assert_snapshot!(after(
+            "names",
+            "add.s32 %r1, %r9, 1;
+add.s32 %r1, %f1, 1;
+mov.u32 %r1, %rd1;
+mov.f32 %f1, 1;
+mov.u32 %tid.x, %r1;
+ld.global.v4.f32 {%f1, %f2}, [%out];
+bra nowhere;
+.reg .b32 twice, twice;
+mov.u32 %r1, %smid;"
+        ));
+    }
+
+    #[test]
+    fn a_broken_function_breaks_only_its_callers() {
+        let broken = ".func broken() { frobnicate; }\n";
+        assert!(!show("names", &format!("{broken}{}", kernel(""))).contains("error"));
+        assert_snapshot!(show("names", &format!("{broken}{}", kernel("call broken;"))));
+    }
+
+    #[test]
+    fn a_huge_range_of_registers_costs_nothing() {
+        let text = after("ssa", ".reg .b32 %x<4000000000>; st.global.b32 [%out], %x3999999999;");
+        assert!(text.contains("store.align4 v2, unspecified"), "{text}");
+    }
+}
+
+mod predication {
+    use super::*;
+
+    #[test]
+    fn a_guard_is_a_branch_around_the_instruction() {
+        assert_snapshot!(after(
+            "predication",
+            "@!%p1 ld.global.b32 %r1, [%out]; add.s32 %r2, %r1, 1;"
+        ));
+    }
+}
+
+mod split_warps {
+    use super::*;
+
+    const SHUFFLE: &str = "shfl.sync.bfly.b32 %r1, %r1, 1, 31, -1;";
+
+    #[test]
+    fn meeting_points_on_one_path_are_not_watched() {
+        let body = format!("{SHUFFLE} @%p1 ret; {SHUFFLE}");
+        assert_eq!(after("split warps", &body), after("predication", &body));
+    }
+
+    #[test]
+    fn meeting_points_in_both_arms_are_watched() {
+        assert_snapshot!(after("split warps", &format!("@%p1 {SHUFFLE} @!%p1 {SHUFFLE}")));
+    }
+}
+
+mod parameters {
+    use super::*;
+
+    #[test]
+    fn kernel_arguments_lie_at_their_alignment() {
+        assert_snapshot!(show(
+            "parameters",
+            ".entry k(.param .u8 a, .param .align 16 .b8 s[20], .param .u64 .ptr .align 1 p) {}"
+        ));
+    }
+
+    #[test]
+    fn a_call_passes_integers_that_depend_on_size_alone() {
+        let callee = ".func (.param .f32 r) f(.param .align 4 .b8 s[12], .reg .f64 x) { ret; }\n";
+        let call = "{ .param .align 4 .b8 a[12]; .param .b32 r; call (r), f, (a, %fd1); }";
+        assert_snapshot!(show("parameters", &format!("{callee}{}", kernel(call))));
+    }
+
+    #[test]
+    fn a_call_must_match_its_callee() {
+        let callee = ".func f(.param .b64 x) { ret; }\n";
+        assert_snapshot!(show("parameters", &format!("{callee}{}", kernel("call f, (%r1);"))));
+    }
+}
+
+mod instructions {
+    use super::*;
+
+    #[test]
+    fn what_cannot_be_translated_is_refused_by_name() {
+        assert_snapshot!(after(
+            "instructions",
+            "bar.sync 1, 64;
+isspacep.const %p1, %out;
+ld.global.u32 %r1, [%r2];
+st.param.u32 [out], %r1;
+.shared .b32 cell; ld.global.u32 %r1, [cell];"
+        ));
+    }
+}
+
+mod ssa {
+    use super::*;
+
+    #[test]
+    fn a_register_written_in_a_loop_is_a_phi() {
+        assert_snapshot!(after(
+            "ssa",
+            "mov.b32 %r1, 0; again: add.s32 %r1, %r1, 1; setp.lt.s32 %p1, %r1, 9; @%p1 bra again;
+             st.global.b32 [%out], %r1;"
+        ));
+    }
+}
+
+mod division {
+    use super::*;
+
+    #[test]
+    fn a_quotient_is_an_estimate_and_newton_steps() {
+        assert_snapshot!(floats_after("division", "div.rn.f32 %f3, %f1, %f2;"));
+    }
+
+    #[test]
+    fn a_directed_root_corrects_the_nearest_one() {
+        assert_snapshot!(floats_after("division", "sqrt.rp.f32 %f3, %f1;"));
+    }
+}
+
+mod float_modes {
+    use super::*;
+
+    const FLUSHING: &str = "mul.ftz.f32 %f3, %f1, %f2; neg.ftz.f32 %f3, %f3;";
+
+    #[test]
+    fn the_wave_flushes_if_every_instruction_does() {
+        assert_snapshot!(floats_after("float modes", FLUSHING));
+    }
+
+    #[test]
+    fn one_instruction_that_keeps_subnormals_makes_the_rest_flush_by_hand() {
+        assert_snapshot!(floats_after(
+            "float modes",
+            &format!("{FLUSHING} add.f32 %f3, %f3, %f1;")
+        ));
+    }
+}
+
+mod address_spaces {
+    use super::*;
+
+    /// The space of the pointer that the last store goes through.
+    fn store_space(body: &str) -> String {
+        let text = after(
+            "address spaces",
+            &format!(".shared .b32 tile[64]; .local .b32 stack[4];\n{body}"),
+        );
+        let store = text.lines().rfind(|line| line.contains("store")).expect(&text);
+        let pointer = store.split([' ', ',']).find(|word| word.starts_with('v')).expect(store);
+        let (_, definition) = text.split_once(&format!(" {pointer}: ")).expect(&text);
+        definition.split('*').next().unwrap().to_owned()
+    }
+
+    #[test]
+    fn an_address_is_followed_through_a_loop() {
+        assert_snapshot!(after(
+            "address spaces",
+            ".shared .b32 tile[64]; cvta.shared.u64 %rd1, tile;
+             again: st.b32 [%rd1+4], 7; add.s64 %rd1, %rd1, 8; @%p1 bra again;"
+        ));
+    }
+
+    #[test]
+    fn a_generic_address_of_one_origin_gets_its_space() {
+        let index = "mov.u32 %r1, %tid.x; mul.wide.u32 %rd1, %r1, 4;";
+        let store = "add.s64 %rd3, %rd1, %rd2; st.b32 [%rd3], 1;";
+        for (base, space) in [
+            ("mov.b64 %rd2, %out;", "global"),
+            ("cvta.local.u64 %rd2, stack;", "local"),
+            ("mov.u32 %r2, tile; cvt.u64.u32 %rd4, %r2; cvta.shared.u64 %rd2, %rd4;", "shared"),
+        ] {
+            assert_eq!(store_space(&format!("{index} {base} {store}")), space, "{base}");
+        }
+    }
+
+    #[test]
+    fn an_address_that_may_point_elsewhere_stays_generic() {
+        for address in [
+            "cvta.shared.u64 %rd1, tile; selp.b64 %rd3, %rd1, %out, %p1;",
+            "cvta.shared.u64 %rd1, tile; ld.global.u64 %rd2, [%out]; neg.s64 %rd2, %rd2;
+             add.s64 %rd2, %rd1, %rd2; add.s64 %rd3, %out, %rd2;",
+            "ld.global.u64 %rd1, [%out]; add.s64 %rd3, %rd1, %out;",
+            "cvta.shared.u64 %rd1, tile; sub.s64 %rd2, %rd1, %out; add.s64 %rd3, %out, %rd2;",
+            "ld.global.v2.u32 {%r1, %r2}, [%out]; mov.b64 %rd1, {%r1, %r2}; add.s64 %rd3, %out, %rd1;",
+        ] {
+            assert_eq!(
+                store_space(&format!("{address} st.b32 [%rd3], 1;")),
+                "generic",
+                "{address}"
+            );
+        }
+    }
+}

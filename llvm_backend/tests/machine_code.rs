@@ -1,0 +1,142 @@
+//! Properties of the generated code that running it on the software GPU would not show.
+
+use kernel_abi::{CompileError, Slot};
+use llvm_backend::{Stage, Target};
+use ptx_ir::ir::Module;
+
+fn module(declarations: &str, body: &str) -> Module {
+    let text = format!(
+        ".version 8.0 .target sm_75 .address_size 64 {declarations}
+         .entry k(.param .u64 out, .param .u32 n) {{
+             .reg .pred %p; .reg .b32 %r<4>; .reg .b64 %out, %rd<4>; .reg .f32 %f;
+             ld.param.u64 %out, [out]; ld.param.u32 %r0, [n];
+             {body}
+         }}"
+    );
+    ptx_ir::translate("test.ptx", &text, "k").unwrap()
+}
+
+fn target() -> &'static Target {
+    Target::named("gfx1100").unwrap()
+}
+
+fn assembly(declarations: &str, body: &str) -> String {
+    let text = llvm_backend::generate(&module(declarations, body), target(), Stage::Assembly);
+    String::from_utf8(text.unwrap()).unwrap()
+}
+
+#[track_caller]
+fn assert_has(text: &str, present: &[&str], absent: &[&str]) {
+    present.iter().for_each(|part| assert!(text.contains(part), "no {part} in\n{text}"));
+    absent.iter().for_each(|part| assert!(!text.contains(part), "{part} in\n{text}"));
+}
+
+#[test]
+fn generic_accesses_of_known_origin_use_their_own_space() {
+    let text = assembly(
+        ".shared .b32 tile[64]; .const .b32 scale;",
+        "mov.u32 %r1, %tid.x; mul.wide.u32 %rd1, %r1, 4;
+         cvta.shared.u64 %rd2, tile; add.s64 %rd2, %rd2, %rd1;
+         cvta.const.u64 %rd3, scale; ld.b32 %r2, [%rd3]; st.b32 [%rd2], %r2; bar.sync 0;
+         ld.b32 %r3, [%rd2+4]; add.s64 %rd1, %out, %rd1; st.b32 [%rd1], %r3;",
+    );
+    assert_has(
+        &text,
+        &["s_load_b32", "ds_store_b32", "ds_load_b32", "global_store_b32"],
+        &["flat_load", "flat_store", "global_load"],
+    );
+}
+
+#[test]
+fn a_local_array_and_call_parameters_need_no_stack() {
+    let text = assembly(
+        ".func (.param .b32 r) id(.param .b32 x) { .reg .b32 v; ld.param.b32 v, [x]; st.param.b32 [r], v; }",
+        ".local .align 8 .b8 depot[16]; mov.u64 %rd1, depot; cvta.local.u64 %rd2, %rd1;
+         st.b32 [%rd2+4], %r0; ld.local.b32 %r1, [%rd1+4];
+         { .param .b32 a, r; st.param.b32 [a], %r1; call (r), id, (a); ld.param.b32 %r2, [r]; }
+         st.global.b32 [%out], %r2;",
+    );
+    assert_has(&text, &[".private_segment_fixed_size: 0"], &["scratch_store", "s_swappc"]);
+}
+
+#[test]
+fn a_barrier_orders_memory_across_both_halves_of_a_workgroup_processor() {
+    let text = assembly(
+        "",
+        "st.global.b32 [%out], %r0; bar.sync 0; ld.global.b32 %r1, [%out+4]; st.global.b32 [%out+8], %r1;",
+    );
+    let position = |part| text.find(part).unwrap_or_else(|| panic!("no {part} in\n{text}"));
+    let steps = ["global_store", "s_waitcnt_vscnt", "s_barrier", "buffer_gl0_inv", "global_load"];
+    assert!(steps.map(position).is_sorted(), "{text}");
+}
+
+#[test]
+fn a_kernel_asks_for_no_service_of_the_host() {
+    let text = assembly(
+        ".func f() { call f; bar.sync 0; }",
+        "mov.u32 %r1, %ntid.x; st.global.b32 [%out], %r1; call f;",
+    );
+    assert_has(
+        &text,
+        &["hidden_group_size_x"],
+        &["hidden_hostcall", "hidden_heap", "hidden_queue_ptr"],
+    );
+}
+
+#[test]
+fn a_division_of_small_values_does_not_take_the_inexact_shortcut() {
+    for (ty, x, y) in [("u32", "%r1", "%r2"), ("u64", "%rd1", "%rd2"), ("u64", "%rd1", "3")] {
+        let text = assembly(
+            "",
+            &format!(
+                "and.b32 %r1, %r0, 0xffffff; shr.u32 %r2, %r0, 24; cvt.u64.u32 %rd1, %r1; cvt.u64.u32 %rd2, %r2;
+                 div.{ty} {x}, {x}, {y}; st.global.{ty} [%out], {x};"
+            ),
+        );
+        assert_has(&text, &["mul_hi"], &[]);
+    }
+}
+
+/// Linking resets LLVM's options, one of which keeps each lane's addition apart.
+#[test]
+fn a_kernel_compiles_the_same_after_a_link() {
+    let module = module(
+        ".shared .f32 sum;",
+        "atom.shared.add.f32 %f, [sum], 1.0; st.global.f32 [%out], %f;",
+    );
+    let first = llvm_backend::compile(&module, target()).unwrap();
+    assert_eq!(llvm_backend::compile(&module, target()).unwrap(), first);
+    let text = llvm_backend::generate(&module, target(), Stage::Assembly).unwrap();
+    assert_has(&String::from_utf8(text).unwrap(), &["ds_add_rtn_f32"], &["v_mbcnt"]);
+}
+
+#[test]
+fn the_driver_is_told_the_kernels_needs() {
+    let module = module(
+        ".global .u32 counter; .global .u32 unused; .shared .b8 tile[100]; .extern .shared .b8 more[];",
+        "st.shared.u8 [tile], %r0; st.shared.u8 [more], %r0; bar.sync 0;
+         mov.u32 %r2, tile; add.u32 %r2, %r2, %r0; ld.shared.u8 %r1, [%r2];
+         st.global.u32 [counter], %r1; setp.eq.u32 %p, %r0, 0; @%p trap;",
+    );
+    let kernel = llvm_backend::compile(&module, target()).unwrap();
+    assert_eq!(kernel.shared_bytes, 112, "static memory, padded to the dynamic part");
+    assert_eq!(kernel.signature.argument_bytes, 12);
+    assert_eq!(
+        kernel.address_table.unwrap().slots,
+        [Slot::Variable("counter".into()), Slot::Status]
+    );
+}
+
+#[test]
+fn a_kernel_that_needs_more_than_the_gpu_has_is_refused() {
+    let touch = "cvt.u64.u32 %rd1, %r0; cvta.shared.u64 %rd2, a; st.global.u64 [%out], %rd2;
+                 cvta.shared.u64 %rd2, b; st.global.u64 [%out+8], %rd2;";
+    for (declarations, body, cause) in [
+        (".shared .b8 a[70000], b[4];", touch, "70000 bytes of shared memory"),
+        (".shared .b8 a[40000], b[40000];", touch, "80000"),
+        ("", ".local .b8 big[300000];", "300000 bytes of local memory"),
+    ] {
+        let error = llvm_backend::compile(&module(declarations, body), target()).unwrap_err();
+        assert!(matches!(&error, CompileError::Refused(text) if text.contains(cause)), "{error}");
+    }
+}
