@@ -19,16 +19,21 @@ fn report(cases: Cases, device: impl FnMut(&mut Launch) -> Result<(), String>) -
     Suite::new(cases, Sampling::default()).run(&mut Fake(device)).to_string()
 }
 
-/// Runs a kernel that holds only `not.b32`, with `not` as its instruction.
+/// Runs a kernel that holds only variants of `not.b32`, with `not` as its instruction.
 fn run_not(launch: &mut Launch, not: fn(u32) -> u32) -> Result<(), String> {
-    let operand = launch.ptx.split_once("\nnot.b32 %out_d, ").unwrap().1.split_once(';').unwrap().0;
-    let constant = operand.strip_prefix("0x").map(|hex| u32::from_str_radix(hex, 16).unwrap());
     let [Argument::Buffer(results), Argument::Buffer(rows), _] = &mut launch.arguments[..] else {
         panic!("a batch takes two buffers and a value");
     };
-    for (result, row) in results.chunks_mut(8).zip(rows.chunks(32)) {
-        let input = constant.unwrap_or(u32::from_le_bytes(*row.first_chunk().unwrap()));
-        result[..4].copy_from_slice(&not(input).to_le_bytes());
+    let block = launch.block[0] as usize;
+    let variants = launch.ptx.split("{\n").filter(|text| text.contains("not.b32"));
+    for (text, column) in variants.zip(results.chunks_mut(8 * block * launch.grid[0] as usize)) {
+        let constant = text.split_once("%out_d, 0x").and_then(|(_, rest)| rest.split_once(';'));
+        let constant = constant.map(|(hex, _)| u32::from_str_radix(hex, 16).unwrap());
+        for (thread, result) in column.chunks_mut(8).enumerate() {
+            let row = if text.contains("[%block_row") { thread | (block - 1) } else { thread };
+            let loaded = u32::from_le_bytes(*rows[32 * row..].first_chunk().unwrap());
+            result[..4].copy_from_slice(&not(constant.unwrap_or(loaded)).to_le_bytes());
+        }
     }
     Ok(())
 }
@@ -42,7 +47,7 @@ fn only_not() -> Cases {
 #[test]
 fn a_right_device_passes() {
     let report = report(only_not(), |launch| run_not(launch, |a| !a));
-    assert!(report.starts_with("PASS: 1 cases"), "{report}");
+    assert!(report.starts_with("PASS: 2 cases"), "{report}");
 }
 
 #[test]
@@ -54,7 +59,7 @@ fn one_wrong_bit_for_one_input_fails() {
         failure.is_some_and(|line| line.ends_with("d: got 0x80000001, expected 0x80000000")),
         "{report}"
     );
-    assert!(report.ends_with("FAIL: 1 of 1 cases"), "{report}");
+    assert!(report.contains("\nFAIL: "), "{report}");
 }
 
 #[test]
@@ -76,6 +81,22 @@ fn a_device_that_does_nothing_fails_every_program() {
     let count = cases.programs.len();
     let report = report(cases, |_| Ok(()));
     assert!(report.ends_with(&format!("FAIL: {count} of {count} cases")), "{report}");
+}
+
+#[test]
+fn kernels_that_a_lost_device_cannot_run_are_a_failure() {
+    struct Lost;
+    impl Device for Lost {
+        fn run(&mut self, _: &mut Launch) -> Result<(), String> {
+            panic!("nothing runs on a lost device");
+        }
+
+        fn is_lost(&self) -> bool {
+            true
+        }
+    }
+    let report = Suite::new(only_not(), Sampling::default()).run(&mut Lost).to_string();
+    assert_eq!(report, "the rest | the device is lost: 2 kernels did not run\nFAIL: 1 of 1 cases");
 }
 
 /// Results are gathered by name, and filters choose by it.

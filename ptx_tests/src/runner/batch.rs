@@ -7,7 +7,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 
 use super::frame::{self, RESULTS};
-use super::variant::{SLOT, Table, Variant};
+use super::variant::{BLOCK, SLOT, Table, Variant};
 use super::{Device, Launch, Sampling};
 use crate::cells;
 use crate::form::{Form, OUTPUTS, Row, WARP_SIZE};
@@ -15,7 +15,6 @@ use crate::inputs::Inputs;
 use crate::report::Report;
 use crate::types::{B32, low_bits};
 
-const BLOCK: usize = 64;
 const FORMS_PER_KERNEL: usize = 48;
 const ROWS_WHEN_LOADED: usize = 14 * BLOCK;
 const ROWS_WITH_CONSTANTS: usize = BLOCK;
@@ -58,7 +57,7 @@ pub fn arrange(forms: &[Form], Sampling { seed, depth }: Sampling) -> Vec<Batch>
                 .map(|rows| Rc::new(Table::new(rows)))
         });
         let mut inputs = Inputs::new(seed, &form.text);
-        let mut variants = vec![Variant::loaded(form, long)];
+        let mut variants = vec![Variant::loaded(form, long), Variant::uniform(form, long)];
         variants.extend(form.examples.iter().map(|row| Variant::new(form, short, row.map(Some))));
         for _ in 0..depth.get() {
             variants.extend(Variant::with_constants(form, short, &mut inputs));
@@ -122,12 +121,14 @@ impl Batch {
         let cells = cells::are_used_by(&statements)
             .then(|| cells::setup(BLOCK, tables.len() * table_bytes));
         let body = format!(
-            ".reg .b64 %row, %result;
-mad.wide.u32 %row, %id, {}, %memory;
+            ".reg .b64 %row, %block_row, %result;
+mad.wide.u32 %row, %id, {row_bytes}, %memory;
+mov.u32 %r0, %ctaid.x; mad.lo.u32 %r0, %r0, {BLOCK}, {BLOCK} - 1;
+mad.wide.u32 %block_row, %r0, {row_bytes}, %memory;
 mad.wide.u32 %result, %id, {SLOT}, %results;
 {}{statements}",
-            size_of::<Row>(),
             cells.unwrap_or_default(),
+            row_bytes = size_of::<Row>(),
         );
         frame::module("", &[], &body)
     }
@@ -149,24 +150,25 @@ mad.wide.u32 %result, %id, {SLOT}, %results;
 
     pub fn run(&self, device: &mut dyn Device, report: &mut Report) {
         let mut launch = self.launch();
-        match (device.run(&mut launch), &self.variants[..]) {
-            (Ok(()), _) => self.judge(launch.arguments[RESULTS].bytes(), report),
-            (Err(message), [only]) => {
-                let constants = only.describe_constants();
-                report.case(&self.name(&only.form)).fail_with(&format!("{constants}{message}"));
+        let Err(message) = device.run(&mut launch) else {
+            return self.judge(launch.arguments[RESULTS].bytes(), report);
+        };
+        if self.variants.len() == 1 || device.is_lost() {
+            for variant in &self.variants {
+                let constants = variant.describe_constants();
+                report.case(&self.name(variant)).fail_with(&format!("{constants}{message}"));
             }
+        } else {
             // Halve the batch until the forms at fault stand alone.
-            (Err(_), variants) => {
-                for half in variants.chunks(variants.len().div_ceil(2)) {
-                    Batch { variants: half.to_vec(), ..*self }.run(device, report);
-                }
+            for half in self.variants.chunks(self.variants.len().div_ceil(2)) {
+                Batch { variants: half.to_vec(), ..*self }.run(device, report);
             }
         }
     }
 
-    fn name(&self, form: &Form) -> String {
+    fn name(&self, variant: &Variant) -> String {
         let setting = if self.flushing == Flushing::Mixed { " (mixed .ftz)" } else { "" };
-        format!("{}{setting}", form.name())
+        variant.name() + setting
     }
 
     fn judge(&self, results: &[u8], report: &mut Report) {
@@ -174,7 +176,7 @@ mad.wide.u32 %result, %id, {SLOT}, %results;
         for variant in self.all_variants() {
             let (form, rows) = (&variant.form, variant.rows());
             let columns = columns.by_ref().take(form.outputs.len()).collect_vec();
-            let verdict = report.case(&self.name(form));
+            let verdict = report.case(&self.name(&variant));
             for (thread, &row) in rows.iter().enumerate() {
                 let lane = thread % WARP_SIZE;
                 let expected = form.expected(&rows[thread - lane..][..WARP_SIZE], lane);

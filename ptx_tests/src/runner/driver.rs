@@ -90,7 +90,8 @@ impl Driver {
         Ok(driver)
     }
 
-    /// Replaces the context, and so frees all that a failed launch left and clears its error.
+    /// Replaces the context, and so frees all that a failed launch left. After a fault, a driver may
+    /// refuse a new one.
     fn renew_context(&mut self) -> Result<(), DriverError> {
         let (mut device, mut context, old) = (0, null_mut(), std::mem::take(&mut self.context));
         // SAFETY: the old context is live, and nothing of it is used afterwards.
@@ -191,6 +192,10 @@ impl Device for Driver {
             Ok(()) => error.to_string(),
             Err(renewal) => format!("{error}, and then {renewal}"),
         })
+    }
+
+    fn is_lost(&self) -> bool {
+        self.context.is_null()
     }
 }
 

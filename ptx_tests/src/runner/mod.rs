@@ -47,6 +47,11 @@ impl Argument {
 pub trait Device {
     /// Runs the kernel and copies its buffers back into `launch`, or says why it cannot.
     fn run(&mut self, launch: &mut Launch) -> Result<(), String>;
+
+    /// Whether a fault has left the device unable to run anything more in this process.
+    fn is_lost(&self) -> bool {
+        false
+    }
 }
 
 /// Which inputs are tried, and how many.
@@ -71,7 +76,10 @@ pub struct Suite {
 
 impl Suite {
     pub fn new(cases: Cases, sampling: Sampling) -> Suite {
-        Suite { batches: batch::arrange(&cases.forms, sampling), programs: cases.programs }
+        let Cases { forms, mut programs } = cases;
+        // A program that must fail may lose the device, so it runs last.
+        programs.sort_by_key(|program| program.error.is_some());
+        Suite { batches: batch::arrange(&forms, sampling), programs }
     }
 
     /// The PTX of every kernel.
@@ -82,11 +90,21 @@ impl Suite {
 
     pub fn run(&self, device: &mut dyn Device) -> Report {
         let mut report = Report::default();
-        for batch in &self.batches {
-            batch.run(device, &mut report);
+        let (mut batches, mut programs) = (self.batches.iter(), self.programs.iter());
+        while !device.is_lost() {
+            if let Some(batch) = batches.next() {
+                batch.run(device, &mut report);
+            } else if let Some(program) = programs.next() {
+                program::run(program, device, &mut report);
+            } else {
+                break;
+            }
         }
-        for program in &self.programs {
-            program::run(program, device, &mut report);
+        let left = batches.len() + programs.len();
+        if left > 0 {
+            report
+                .case("the rest")
+                .fail_with(&format!("the device is lost: {left} kernels did not run"));
         }
         report
     }

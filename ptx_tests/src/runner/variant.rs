@@ -12,6 +12,9 @@ use crate::types::{F32, F64, PRED, Type};
 /// Every input and output has this many bytes in its buffer, whatever its type.
 pub const SLOT: usize = size_of::<u64>();
 
+/// The threads in a block.
+pub const BLOCK: usize = 64;
+
 /// Inputs for forms that take the same types, one row for each thread.
 pub struct Table {
     pub rows: Vec<Row>,
@@ -31,15 +34,22 @@ pub struct Variant {
     pub form: Form,
     pub table: Rc<Table>,
     constants: Constants,
+    /// Whether all threads of a block load the block's last row. A compiler can tell, and may
+    /// then compute on a scalar unit.
+    uniform: bool,
 }
 
 impl Variant {
     pub fn new(form: &Form, table: &Rc<Table>, constants: Constants) -> Variant {
-        Variant { form: form.clone(), table: Rc::clone(table), constants }
+        Variant { form: form.clone(), table: Rc::clone(table), constants, uniform: false }
     }
 
     pub fn loaded(form: &Form, table: &Rc<Table>) -> Variant {
         Variant::new(form, table, Constants::default())
+    }
+
+    pub fn uniform(form: &Form, table: &Rc<Table>) -> Variant {
+        Variant { uniform: true, ..Variant::loaded(form, table) }
     }
 
     /// Variants that invite folding: all inputs constant, and one among several.
@@ -57,6 +67,9 @@ impl Variant {
     /// The inputs that the form sees in each thread.
     pub fn rows(&self) -> Vec<Row> {
         let mut rows = self.table.rows.clone();
+        if self.uniform {
+            rows.chunks_mut(BLOCK).for_each(|block| block.fill(block[BLOCK - 1]));
+        }
         for (index, constant) in self.constants.into_iter().enumerate() {
             if let Some(bits) = constant {
                 rows.iter_mut().for_each(|row| row[index] = bits);
@@ -76,16 +89,21 @@ impl Variant {
         (0..self.form.inputs.len()).filter_map(describe).collect()
     }
 
+    pub fn name(&self) -> String {
+        self.form.name() + if self.uniform { " (uniform)" } else { "" }
+    }
+
     fn describe_input(&self, index: usize, bits: u64) -> String {
         let mark = if self.constants[index].is_some() { "#" } else { "" };
         format!("{}={mark}{bits:#x}", &INPUTS[index][1..])
     }
 
-    /// A block that reads its row at an offset from `%row`, and writes each output at an offset
-    /// from `%result`.
+    /// A block that reads its row at an offset from `%row` or `%block_row`, and writes each output
+    /// at an offset from `%result`.
     pub fn ptx(&self, inputs_at: usize, output_at: impl Fn(usize) -> usize) -> String {
         let (mut before, mut text, mut after) =
             (String::new(), self.form.text.clone(), String::new());
+        let row = if self.uniform { "%block_row" } else { "%row" };
         for (index, (name, &ty)) in zip(INPUTS, &self.form.inputs).enumerate() {
             let (register, declared) = (name.replace('$', "%in_"), ty.register());
             let statement = match self.constants[index] {
@@ -94,7 +112,7 @@ impl Variant {
                     continue;
                 }
                 Some(bits) => format!("mov.{declared} {register}, {bits:#x}"),
-                None => load(declared, &register, inputs_at + index * SLOT),
+                None => load(declared, &register, &format!("{row}+{}", inputs_at + index * SLOT)),
             };
             before += &format!(".reg .{declared} {register}; {statement};\n");
             text = text.replace(name, &register);
@@ -128,10 +146,10 @@ fn literal(ty: Type, bits: u64) -> String {
     }
 }
 
-fn load(ty: Type, register: &str, offset: usize) -> String {
+fn load(ty: Type, register: &str, address: &str) -> String {
     match ty {
-        PRED => format!("ld.global.b32 %r0, [%row+{offset}]; setp.ne.b32 {register}, %r0, 0"),
-        _ => format!("ld.global.{ty} {register}, [%row+{offset}]"),
+        PRED => format!("ld.global.b32 %r0, [{address}]; setp.ne.b32 {register}, %r0, 0"),
+        _ => format!("ld.global.{ty} {register}, [{address}]"),
     }
 }
 
