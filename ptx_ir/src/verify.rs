@@ -151,7 +151,8 @@ fn is_float_well_typed(op: FloatOp, args: &[Ty], results: &[Ty]) -> bool {
     let truth = a.with(Scalar::Int(1));
     let is = |takes: &[Ty], gives: &[Ty]| a.is_float() && args == takes && results == gives;
     match op {
-        Neg | Abs | Copy | Canonicalize | Round(_) | Sqrt | Estimate(_) => is(&[a], &[a]),
+        Neg | Abs | Round(_) | Sqrt | Estimate(_) => is(&[a], &[a]),
+        Copy | Canonicalize | CanonicalizeConstant => is(&[a], &[a]),
         Add | Sub | Mul | Div | Min | Max | CopySign => is(&[a, a], &[a]),
         Fma | Division(FixUp) => is(&[a, a, a], &[a]),
         Ordered(_) | Unordered(_) | EitherNan => is(&[a, a], &[truth]),

@@ -101,7 +101,7 @@ pub enum Statement<'a> {
     Variables(Vec<Variable<'a>>),
     Instruction {
         guard: Option<Guard<'a>>,
-        instruction: Instruction<Operand<'a>>,
+        instruction: Box<Instruction<Operand<'a>>>,
     },
     /// `name: .branchtargets a, b;`
     BranchTargets {

@@ -14,7 +14,7 @@ fn statements(body: &str) -> Vec<Statement<'_>> {
 
 fn instruction(text: &str) -> Instruction<ptx_parser::operand::Operand<'_>> {
     match statements(text).remove(0) {
-        Statement::Instruction { instruction, .. } => instruction,
+        Statement::Instruction { instruction, .. } => *instruction,
         other => panic!("{other:?}"),
     }
 }

@@ -164,17 +164,22 @@ impl<'m> Emitter<'_, 'm> {
         self.native("perm", args)
     }
 
+    /// The same value in a vector register, with nothing known about it. `llvm.arithmetic.fence`
+    /// will not do: on a uniform value it can ask for a copy to a scalar register, which aborts.
+    pub(super) fn opaque(&self, value: Value<'m>) -> Value<'m> {
+        self.b.assembly("", "=v,0", Some(value.ty()), &[value])
+    }
+
     /// LLVM 22 divides through f32 where it can prove that both operands fit 24 bits, and is then
-    /// sometimes off by one (16777214 / 3). So it is kept from knowing the dividend's size, except
-    /// where it would multiply by a 32-bit constant's reciprocal anyway. Unlike inline assembly, the
-    /// fence leaves a uniform value in scalar registers.
+    /// sometimes off by one (16777214 / 3). So the dividend's size is hidden behind a zero that
+    /// LLVM cannot see through, except where it would multiply by a reciprocal anyway. The zero is
+    /// in a scalar register, so that a uniform quotient stays uniform.
     pub(super) fn dividend(&self, dividend: Value<'m>, divisor: Value<'m>, ty: Ty) -> Value<'m> {
-        let float = match ty {
-            Ty::I64 => Ty::F64,
-            Ty::I32 if !divisor.is_constant() => Ty::F32,
-            _ => return dividend,
-        };
-        self.cast(Cast::Bits, self.fenced(self.cast(Cast::Bits, dividend, float)), ty)
+        if ty.width() < 32 || (ty == Ty::I32 && divisor.is_constant()) {
+            return dividend;
+        }
+        let zero = self.b.assembly("", "=s,0", Some(dividend.ty()), &[dividend.ty().zero()]);
+        self.b.binary(Opcode::LLVMXor, dividend, zero)
     }
 
     pub(super) fn estimate(&self, estimate: Estimate, x: Value) -> Value<'m> {

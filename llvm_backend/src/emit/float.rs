@@ -44,9 +44,6 @@ impl<'m> Emitter<'_, 'm> {
             FloatOp::Add => arithmetic(LLVMFAdd),
             FloatOp::Sub => arithmetic(LLVMFSub),
             FloatOp::Mul => arithmetic(LLVMFMul),
-            FloatOp::Fma if self.unit.source.flushes_f32 && to.scalar == Scalar::F32 => {
-                intrinsic("fma", &[self.unfoldable(args[0], args), args[1], args[2]])
-            }
             FloatOp::Fma => intrinsic("fma", args),
             FloatOp::Min => intrinsic("minimumnum", args),
             FloatOp::Max => intrinsic("maximumnum", args),
@@ -54,6 +51,9 @@ impl<'m> Emitter<'_, 'm> {
             FloatOp::Abs => intrinsic("fabs", args),
             FloatOp::CopySign => intrinsic("copysign", args),
             FloatOp::Canonicalize => intrinsic("canonicalize", args),
+            FloatOp::CanonicalizeConstant => {
+                self.if_constant(args[0], intrinsic("canonicalize", args))
+            }
             FloatOp::Round(Rounding::Nearest) => intrinsic("roundeven", args),
             FloatOp::Round(Rounding::Zero) => intrinsic("trunc", args),
             FloatOp::Round(Rounding::Down) => intrinsic("floor", args),
@@ -64,11 +64,12 @@ impl<'m> Emitter<'_, 'm> {
             FloatOp::Is(class) => {
                 intrinsic("is.fpclass", &[args[0], self.code.i32(class_mask(class))])
             }
+            FloatOp::Resize if from.scalar == Scalar::Bf16 => self.widen_bf16(args[0], from, to),
             FloatOp::Resize if to.width() > from.width() => convert(LLVMFPExt, args[0]),
             // Otherwise a product and its narrowing become one `v_fma_mixlo_f16`, which rounds once
             // and loses the sign of -0.
             FloatOp::Resize if to.scalar == Scalar::F16 => {
-                convert(LLVMFPTrunc, self.fenced(args[0]))
+                convert(LLVMFPTrunc, self.opaque(args[0]))
             }
             FloatOp::Resize => convert(LLVMFPTrunc, args[0]),
             FloatOp::ToInt(Signed) => saturating("fptosi.sat"),
@@ -77,24 +78,28 @@ impl<'m> Emitter<'_, 'm> {
             FloatOp::FromInt(Unsigned) => convert(LLVMUIToFP, args[0]),
             FloatOp::Scale => with_exponent("ldexp"),
             FloatOp::Split => with_exponent("frexp"),
-            FloatOp::Estimate(estimate) => self.estimate(estimate, self.unfoldable(args[0], args)),
+            // LLVM would fold an estimate of a constant without flushing.
+            FloatOp::Estimate(estimate) => {
+                self.estimate(estimate, self.if_constant(args[0], self.opaque(args[0])))
+            }
             FloatOp::Division(step) => self.division_step(step, args),
             FloatOp::Div | FloatOp::Sqrt | FloatOp::Copy => unreachable!("`ptx_ir` expands {op:?}"),
         }
     }
 
-    /// The same float, about which the optimiser knows nothing.
-    pub(super) fn fenced(&self, value: Value<'m>) -> Value<'m> {
-        self.b.intrinsic("arithmetic.fence", &[value.ty()], &[value])
+    /// `then` if `value` is a constant once LLVM has optimised, and else `value`.
+    fn if_constant(&self, value: Value<'m>, then: Value<'m>) -> Value<'m> {
+        self.b.select(self.b.intrinsic("is.constant", &[value.ty()], &[value]), then, value)
     }
 
-    /// `value`, fenced if all of `args` turn out to be constants. LLVM folds some operations
-    /// without flushing the subnormals that the hardware would.
-    fn unfoldable(&self, value: Value<'m>, args: &[Value<'m>]) -> Value<'m> {
-        let is_constant =
-            args.iter().map(|&arg| self.b.intrinsic("is.constant", &[arg.ty()], &[arg]));
-        let all = is_constant.reduce(|all, next| self.b.binary(LLVMAnd, all, next));
-        all.map_or(value, |all| self.b.select(all, self.fenced(value), value))
+    /// LLVM takes its own extension of a bf16 to quiet a signalling NaN, but emits only a shift.
+    fn widen_bf16(&self, value: Value<'m>, from: Ty, to: Ty) -> Value<'m> {
+        let (b, single) = (&self.b, from.with(Scalar::F32));
+        let bits = b.cast(LLVMBitCast, value, self.ty(from.as_int()));
+        let word = b.cast(LLVMZExt, bits, self.ty(single.as_int()));
+        let shifted = b.binary(LLVMShl, word, self.code.constant(32, from.lanes, 16));
+        let float = b.cast(LLVMBitCast, shifted, self.ty(single));
+        if to == single { float } else { b.cast(LLVMFPExt, float, self.ty(to)) }
     }
 }
 

@@ -167,9 +167,9 @@ impl<'a> Builder<'a> {
         self.variables.borrow()[variable].clone()
     }
 
-    pub fn variables_in(&self, storage: Storage) -> Vec<VariableId> {
+    pub fn variables_where(&self, wanted: impl Fn(Storage) -> bool) -> Vec<VariableId> {
         let variables = self.variables.borrow();
-        variables.keys().filter(|&id| variables[id].storage == storage).collect()
+        variables.keys().filter(|&id| wanted(variables[id].storage)).collect()
     }
 
     pub fn address_of(&self, variable: VariableId) -> Value {

@@ -152,6 +152,8 @@ pub enum FloatOp {
     Copy,
     /// The argument as the hardware's mode would leave it.
     Canonicalize,
+    /// As `Canonicalize` if the argument turns out to be a constant, and else the argument.
+    CanonicalizeConstant,
     /// To a whole number.
     Round(Rounding),
     /// False if either argument is NaN.

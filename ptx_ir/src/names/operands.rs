@@ -216,7 +216,7 @@ impl<'r> Resolver<'r, '_> {
             Some(Symbol::Variable { id, .. })
                 if is_number && ty.bits() >= 32 && component.is_none() =>
             {
-                if ty.bits() < self.b.variable(id).storage.space().address_ty().bits() {
+                if ty.bits() < 64 && self.b.variable(id).storage == Storage::Global {
                     return Err(unsupported(span, format!("the address of `{name}` in 32 bits")));
                 }
                 Ok(Operand::Variable { variable: id, offset, ty })

@@ -7,6 +7,7 @@
 //!
 //! Even in a flushing wave, LLVM may fold away the operation that would have flushed (`x * 1.0`).
 //! A `Canonicalize` on each result prevents that, and costs nothing where the operation stays.
+//! It also folds operations on constants without flushing them, hence `CanonicalizeConstant`.
 //!
 //! Rounding modes stay on their operations: a back end switches around each one.
 //!
@@ -64,8 +65,10 @@ impl Flusher<'_, '_> {
         let in_hardware = self.in_hardware(inst.args[0]);
         let flushes_own_arguments = in_hardware
             && matches!(self.op, Add | Sub | Mul | Fma | Min | Max | Ordered(_) | Unordered(_));
-        let argument = |&arg: &Value| {
-            if flushes_own_arguments || is_flushed(arg) { arg } else { self.flush(arg) }
+        let argument = |&arg: &Value| match arg {
+            _ if is_flushed(arg) => arg,
+            _ if flushes_own_arguments => b.any_mode().apply(CanonicalizeConstant, &[arg]),
+            _ => self.flush(arg),
         };
         let args: Vec<_> = inst.args.iter().map(argument).collect();
         if self.op == Copy {

@@ -26,7 +26,7 @@ pub(super) fn statement<'a>(input: &mut Input<'a>) -> Parsed<Statement<'a>> {
             if guard.is_none() && opt(symbol(':')).parse_next(input)?.is_some() {
                 return labelled(input, word);
             }
-            Ok(Statement::Instruction { guard, instruction: instruction(input, word)? })
+            Ok(Statement::Instruction { guard, instruction: Box::new(instruction(input, word)?) })
         }
     }
 }

@@ -98,7 +98,10 @@ pub(super) fn lower(b: &Builder, instruction: Memory<Operand>, in_kernel: bool) 
                     let in_constant = |id| {
                         b.below(b.sub(address, b.address(b.address_of(id))), b.variable(id).size)
                     };
-                    let constants = b.variables_in(Storage::Const).into_iter().map(in_constant);
+                    let constants = b
+                        .variables_where(|storage| storage == Storage::Const)
+                        .into_iter()
+                        .map(in_constant);
                     b.not(
                         constants.fold(
                             b.or(in_window(Space::Shared), in_window(Space::Local)),
@@ -163,10 +166,34 @@ fn pointer_at(
         }
         _ => (b.read(address), 0),
     };
-    if b.ty(base).width() < space.address_ty().width() {
-        return Err(unsupported(b.span(), "a 32-bit address outside `.shared` and `.local`"));
+    match space {
+        _ if b.ty(base).width() >= space.address_ty().width() => {
+            Ok(b.offset(b.pointer(base, space), offset))
+        }
+        Space::Const => Ok(widen(b, b.add(base, offset), written == Some(StateSpace::Const))),
+        _ => Err(unsupported(b.span(), "a 32-bit global or generic address")),
     }
-    Ok(b.offset(b.pointer(base, space), offset))
+}
+
+/// NVIDIA's constant and parameter addresses fit in 32 bits. Ours do not, so the high half comes
+/// from the variable that the low half falls in.
+fn widen(b: &Builder, low_half: Value, is_constant: bool) -> Value {
+    let candidates = b.variables_where(|storage| match storage {
+        Storage::Const => is_constant,
+        Storage::Argument(_) => !is_constant,
+        _ => false,
+    });
+    let within = |variable| {
+        let start = b.address_of(variable);
+        let distance = b.sub(low_half, b.fit(b.address(start), 32));
+        let pointer = b.emit(Op::Offset, &[start, b.fit(distance, 64)], b.ty(start));
+        (b.below(distance, b.variable(variable).size), pointer)
+    };
+    let nowhere = b.pointer(b.constant(Ty::I64, 0), Space::Const);
+    candidates
+        .into_iter()
+        .map(within)
+        .fold(nowhere, |other, (is_inside, pointer)| b.select(is_inside, pointer, other))
 }
 
 fn writable(b: &Builder, pointer: Value) -> Result<Value> {
