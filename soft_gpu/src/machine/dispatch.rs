@@ -1,8 +1,8 @@
 //! Runs the blocks of one kernel launch on all cores.
 //!
 //! Each core takes the next block in order and runs it to its end, so a block that waits for an
-//! earlier one always finishes. A core whose blocks all spin takes on another, up to
-//! [`RESIDENT_BLOCKS`], so that blocks which would be resident together can wait for each other.
+//! earlier one always finishes. A core whose blocks all spin takes on more, up to what the real
+//! GPU holds, so that blocks which would be resident together there can wait for each other.
 
 use std::num::NonZero;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
@@ -15,8 +15,9 @@ use super::host::DefaultFloatEnvironment;
 use super::launch::Launch;
 use super::{AddressMap, Counts, Fault, KernelDescriptor, Program, decode_log};
 
-/// The most blocks of one dispatch that are ever resident together.
-pub const RESIDENT_BLOCKS: usize = 1536;
+/// The most that the 48 workgroup processors of the largest gfx1100 hold at once.
+const RESIDENT_BLOCKS: usize = 48 * 32;
+const RESIDENT_WAVES: usize = 48 * 64;
 
 /// How many instructions a block runs between two looks at whether it is getting anywhere, and
 /// how many once it has been found to spin.
@@ -105,7 +106,9 @@ impl Grid<'_> {
         let mut core = Core::default();
         let mut recruit = Some(recruit);
         let mut last_progress = None;
-        while self.fault.get().is_none() && (!core.resident.is_empty() || self.admit(&mut core)) {
+        while self.fault.get().is_none()
+            && (!core.resident.is_empty() || self.admit(&mut core, STRETCH))
+        {
             let moved_on = self.advance(&mut core, recruit.is_some()).unwrap_or_else(|fault| {
                 self.fault.get_or_init(|| fault);
                 true
@@ -113,7 +116,7 @@ impl Grid<'_> {
             if !core.resident.is_empty() || core.counts.total() > WORTH_THREADS {
                 recruit.take().into_iter().for_each(|recruit| recruit());
             }
-            if moved_on || self.resident.load(Relaxed) < RESIDENT_BLOCKS && self.admit(&mut core) {
+            if moved_on || self.admit_more(&mut core) {
                 PROGRESS.fetch_add(1, Relaxed);
             } else if has_waited_too_long(&mut last_progress) {
                 self.fault.get_or_init(|| core.resident[0].0.hang(&self.launch));
@@ -123,15 +126,24 @@ impl Grid<'_> {
     }
 
     /// Makes the next block resident, if one is left.
-    fn admit(&self, core: &mut Core) -> bool {
+    fn admit(&self, core: &mut Core, stretch: u64) -> bool {
         let index = self.next_block.fetch_add(1, Relaxed);
         if index < self.blocks {
             let mut block = core.spare.take().unwrap_or_else(|| Block::new(&self.launch));
             block.start(&self.launch, index);
-            core.resident.push((block, STRETCH));
+            core.resident.push((block, stretch));
             self.resident.fetch_add(1, Relaxed);
         }
         index < self.blocks
+    }
+
+    /// Doubles the core's blocks as far as there is room. Says if it could add any.
+    fn admit_more(&self, core: &mut Core) -> bool {
+        let room = RESIDENT_BLOCKS.min(RESIDENT_WAVES / self.launch.thread_ids.len());
+        let held = core.resident.len();
+        let admit =
+            |_: &usize| self.resident.load(Relaxed) < room && self.admit(core, SPINNING_STRETCH);
+        (0..held).take_while(admit).count() > 0
     }
 
     /// Gives each resident block a stretch, a short one if `is_trial`. Says if any got somewhere.

@@ -10,7 +10,8 @@
 //! - Touching a load's destination before an `s_waitcnt` covers the load.
 //! - A native floating-point atomic on fine-grained memory.
 //! - An opcode, modifier or operand that is not modelled, once a wave reaches it.
-//! - Waves that only repeat themselves while nothing on the device makes progress.
+//! - Waves that only repeat themselves while nothing on the device makes progress for five
+//!   seconds, and a wave that executes 2^34 instructions.
 //!
 //! # What is hostile without being a fault
 //! - Registers, LDS and scratch start as garbage. Waves take turns in a seeded order.
@@ -22,7 +23,8 @@
 //! - Caches. A missing invalidation or a wrong scope goes unnoticed, and so does a scalar load of
 //!   data that the kernel wrote, unless the same wave has not yet waited for that store.
 //! - Pipeline hazards (`s_nop`, `s_delay_alu`, `s_waitcnt_depctr`) and timing.
-//! - The last bit of the f32 approximations, which are rounded correctly here, and of dot products.
+//! - The last bit of dot products, and of the f32 approximations. Those round to nearest, or under
+//!   [`APPROXIMATION_SEED_VARIABLE`] to either neighbour.
 //! - Which payload survives when several operands are NaNs.
 //! - Waves of 64 lanes, and matrix, image, buffer and graphics instructions.
 //!
@@ -34,6 +36,7 @@
 //! `encoding:` on each line of the two.
 
 mod address_map;
+mod approximation;
 mod block;
 mod counts;
 mod decode;
@@ -54,10 +57,11 @@ mod program;
 mod wave;
 
 pub use address_map::{AddressMap, Region};
+pub use approximation::APPROXIMATION_SEED_VARIABLE;
 pub use counts::{Class, Counts};
 pub use decode::mnemonics;
 pub use decode_log::DECODE_LOG_VARIABLE;
 pub use descriptor::{DescriptorError, KernelDescriptor};
-pub use dispatch::{Dispatch, RESIDENT_BLOCKS, run};
+pub use dispatch::{Dispatch, run};
 pub use fault::{Access, Fault, FaultKind, Location};
 pub use program::{Decoding, Program};

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use super::approximation::exempt_divisions;
 use super::decode::{Refusal, decode};
 use super::isa::Instruction;
 
@@ -60,6 +61,7 @@ impl Program {
             at += length;
         }
         add(Err("running past the end of the code".into()), at, 0);
+        exempt_divisions(slots.iter_mut().filter_map(|slot| slot.decoded.as_mut().ok()));
         Self { address, words, slots, starts }
     }
 

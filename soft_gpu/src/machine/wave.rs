@@ -4,6 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use fastrand::Rng;
 
+use super::approximation::Approximation;
 use super::exec::{LocalMemory, MemoryPort};
 use super::garbage::litter;
 use super::isa::{EXEC, M0, Operand, Place, VGPR_BASE};
@@ -21,6 +22,7 @@ pub struct Wave {
     pub pc: usize,
     pub scc: bool,
     pub mode: Mode,
+    pub approximation: Approximation,
     pub sgprs: [u32; VGPR_BASE as usize],
     /// The staging rows, then the vector registers.
     pub rows: Vec<Row>,
@@ -38,6 +40,7 @@ impl Wave {
             pc: 0,
             scc: false,
             mode: Mode::ORDINARY,
+            approximation: Approximation::configured(),
             sgprs: [0; _],
             rows: vec![Row::default(); STAGING_ROWS + vgpr_count as usize],
             pending: Pending::new(vgpr_count),

@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
 use cuprous_soft_gpu::machine::{DECODE_LOG_VARIABLE, Decoding, Program, mnemonics};
-use test_support::{Outcome, Sandbox, build, program_source};
+use test_support::{Cuda, Outcome, Sandbox, build, dist, program_source};
 
 use crate::{llvm, samples, source};
 
@@ -76,6 +75,19 @@ fn compiled_kernels_agree_with_llvm() {
     }
 }
 
+#[test]
+fn translated_kernels_agree_with_llvm() {
+    let sandbox = Sandbox::new();
+    for name in KERNEL_PROGRAMS {
+        let ptx = build::nvcc(Cuda::V13, &program_source(name), &["-ptx"]);
+        let object = sandbox.path("translated.o");
+        let mut compile = sandbox.command(dist().cuprous());
+        compile.arg("compile").arg(ptx).args(["--gpu", "gfx1100", "-o"]).arg(&object);
+        Outcome::of(&mut compile).assert_success();
+        assert_whole_object_agrees(&object);
+    }
+}
+
 /// AMD's maths library uses far more of the instruction set than any one program.
 #[test]
 fn the_maths_library_agrees_with_llvm() {
@@ -87,7 +99,7 @@ fn the_decode_log_holds_what_ran() {
     let sandbox = Sandbox::new();
     let log = sandbox.path("decoded.s");
     let program = build::hip_program(&program_source("softmax.cu"));
-    Outcome::of(Command::new(program).env(DECODE_LOG_VARIABLE, &log)).assert_passed();
+    Outcome::of(sandbox.command(program).env(DECODE_LOG_VARIABLE, &log)).assert_passed();
     let lines = fs::read_to_string(&log).unwrap();
     assert!(lines.contains("v_exp_f32") && !lines.contains("s_code_end"), "{lines}");
     llvm::assert_agrees(&lines);

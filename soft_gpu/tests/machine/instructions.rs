@@ -2,9 +2,8 @@
 //!
 //! Expected values are worked out by hand from the instruction set manual, or come from the host.
 
-use std::process::Command;
-
-use test_support::{Outcome, build};
+use cuprous_soft_gpu::machine::APPROXIMATION_SEED_VARIABLE;
+use test_support::{Outcome, Sandbox, build};
 
 use crate::kernel::Kernel;
 use crate::source;
@@ -192,5 +191,14 @@ fn permutes_and_inactive_lanes() {
 
 #[test]
 fn division_and_the_maths_library_agree_with_the_host() {
-    Outcome::of(&mut Command::new(build::hip_program(&source("maths.hip")))).assert_passed();
+    Outcome::of(&mut Sandbox::new().command(build::hip_program(&source("maths.hip"))))
+        .assert_passed();
+}
+
+#[test]
+fn seeded_approximations_give_either_neighbour_and_leave_division_exact() {
+    let mut program = Sandbox::new().command(build::hip_program(&source("approximations.hip")));
+    Outcome::of(&mut program).assert_passed().assert_stdout_has("only the nearest");
+    let seeded = Outcome::of(program.env(APPROXIMATION_SEED_VARIABLE, "1"));
+    seeded.assert_passed().assert_stdout_has("either neighbour");
 }

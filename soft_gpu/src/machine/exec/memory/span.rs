@@ -107,7 +107,7 @@ impl Span {
     #[inline(always)]
     fn gather<const WORDS: usize>(&self, registers: &mut [Row], read: impl Fn(usize) -> __m128i) {
         let registers: &mut [Row; WORDS] = registers.try_into().expect("a register for each word");
-        let kept = (self.lanes != ALL_LANES).then(|| *registers);
+        let kept = if self.lanes == ALL_LANES { None } else { Some(*registers) };
         for first in (0..LANES).step_by(4) {
             let words = transpose([read(first), read(first + 1), read(first + 2), read(first + 3)]);
             for word in 0..WORDS {

@@ -1,6 +1,7 @@
 //! Turns a function of one lane into loops over the rows of a wave.
 
 use crate::machine::Class;
+use crate::machine::approximation::Approximation;
 use crate::machine::float::{F16, Float, Rounding};
 use crate::machine::host::{WideVectors, with_wide_vectors};
 use crate::machine::isa::{Action, Operation, Trait, Type};
@@ -11,6 +12,7 @@ use crate::machine::mode::Mode;
 #[derive(Clone, Copy)]
 pub struct Env {
     pub mode: Mode,
+    pub approximation: Approximation,
     pub clamp: bool,
     pub parameter: u8,
 }

@@ -61,7 +61,7 @@ pub struct Plan {
     arithmetic_bits: u32,
     /// The bits of MODE that flush its operands.
     denormal_bits: u32,
-    parameter: u8,
+    pub parameter: u8,
     yields_mask: bool,
     /// With all lanes active and the ordinary mode, only broadcasts have to be staged.
     is_simple: bool,
@@ -188,7 +188,12 @@ fn prepare<'a>(wave: &mut Wave, instruction: &'a Instruction) -> (&'a Kernel, Ca
         Some(slot) => wave.scalar(&instruction.sources[usize::from(slot)]) as LaneMask,
         None => 0,
     };
-    let env = Env { mode: wave.mode, clamp: false, parameter: plan.parameter };
+    let env = Env {
+        mode: wave.mode,
+        approximation: wave.approximation,
+        clamp: false,
+        parameter: plan.parameter,
+    };
     let (sources, result) = (plan.source_rows, plan.staged_result_row);
     (kernel, Call { env, sources, result, mask, lanes: wave.exec() })
 }

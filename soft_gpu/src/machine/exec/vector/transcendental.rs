@@ -1,11 +1,12 @@
 //! The approximate units.
 //!
-//! The f16 and f32 ones are promised to one unit in the last place, and are rounded to nearest
-//! here. The f64 ones are promised only to 2^29 units, and are cut to that.
+//! The f16 and f32 ones are promised to one unit in the last place: see [`Approximation`].
+//! The f64 ones are promised only to 2^29 units, and are cut to that.
 
 use std::f64::consts::TAU;
 
 use super::kernel::lane_operations;
+use crate::machine::approximation::{Approximation, EXEMPT};
 use crate::machine::float::{F16, Float, Rounding};
 use crate::machine::isa::Operation;
 
@@ -19,14 +20,18 @@ pub fn operations() -> Vec<Operation> {
         v_sin_f16(a: F16) -> F16 = evaluate(a, sine);
         v_cos_f16(a: F16) -> F16 = evaluate(a, cosine);
 
-        v_rcp_f32(a: f32) -> f32 = flushing(a, f64::recip);
-        v_rcp_iflag_f32(a: f32) -> f32 = flushing(a, f64::recip);
-        v_rsq_f32(a: f32) -> f32 = flushing(a, reciprocal_root);
-        v_sqrt_f32(a: f32) -> f32 = flushing(a, f64::sqrt);
-        v_exp_f32(a: f32) -> f32 = flushing(a, f64::exp2);
-        v_log_f32(a: f32) -> f32 = flushing(a, f64::log2);
-        v_sin_f32(a: f32) -> f32 = evaluate(a, sine);
-        v_cos_f32(a: f32) -> f32 = evaluate(a, cosine);
+        v_rcp_f32(a: f32) -> f32 = {
+            let approximation = if env.parameter == EXEMPT { Approximation::NEAREST } else { env.approximation };
+            flushing(approximation, a, f64::recip)
+        };
+        // Integer division rests on this one, and a looser result would break it.
+        v_rcp_iflag_f32(a: f32) -> f32 = flushing(Approximation::NEAREST, a, f64::recip);
+        v_rsq_f32(a: f32) -> f32 = flushing(env.approximation, a, reciprocal_root);
+        v_sqrt_f32(a: f32) -> f32 = flushing(env.approximation, a, f64::sqrt);
+        v_exp_f32(a: f32) -> f32 = flushing(env.approximation, a, f64::exp2);
+        v_log_f32(a: f32) -> f32 = flushing(env.approximation, a, f64::log2);
+        v_sin_f32(a: f32) -> f32 = rounded(env.approximation.rounding(a), a, sine);
+        v_cos_f32(a: f32) -> f32 = rounded(env.approximation.rounding(a), a, cosine);
 
         v_rcp_f64(a: f64) -> f64 = if defeats_iteration(a) { a.recip() } else { coarse(a, f64::recip) };
         v_rsq_f64(a: f64) -> f64 = coarse(a, reciprocal_root);
@@ -37,15 +42,27 @@ pub fn operations() -> Vec<Operation> {
 
 #[inline(always)]
 fn evaluate<F: Float>(value: F, function: impl Fn(f64) -> f64) -> F {
+    rounded(Rounding::Nearest, value, function)
+}
+
+#[inline(always)]
+fn rounded<F: Float>(rounding: Rounding, value: F, function: impl Fn(f64) -> f64) -> F {
     let result = function(value.wide());
     let nan = if value.not_a_number() { value.quieted() } else { F::invalid() };
-    if result.is_nan() { nan } else { F::nearest(result) }
+    // Whatever the last bit, what overflows or vanishes still does.
+    let nearest = F::nearest(result);
+    let is_extreme = nearest.magnitude() == 0 || nearest.magnitude() == F::INFINITY;
+    match () {
+        () if result.is_nan() => nan,
+        () if is_extreme => nearest,
+        () => rounding.narrow(result),
+    }
 }
 
 /// These units flush denormal sources and results whatever MODE says.
 #[inline(always)]
-fn flushing(value: f32, function: impl Fn(f64) -> f64) -> f32 {
-    evaluate(value.flushed(), function).flushed()
+fn flushing(approximation: Approximation, value: f32, function: impl Fn(f64) -> f64) -> f32 {
+    rounded(approximation.rounding(value), value.flushed(), function).flushed()
 }
 
 #[inline(always)]
