@@ -2,7 +2,8 @@
 
 use itertools::iproduct;
 
-use super::float::flushing;
+use super::float::{self, flushing};
+use crate::expected::Expected;
 use crate::form::Form;
 use crate::reference::convert::float_to_float;
 use crate::reference::float::{Mode, Operation};
@@ -12,7 +13,7 @@ use crate::types::{BF16, F16, F32, F64, Type};
 const NEAREST: Mode = Mode::plain(Rounding::RN);
 
 pub fn forms() -> Vec<Form> {
-    [products_then_sums(), narrowed_results(), identities()].concat()
+    [products_then_sums(), narrowed_results(), identities(), pairs()].concat()
 }
 
 /// A working register as wide as `ty`.
@@ -96,4 +97,44 @@ fn identities() -> Vec<Form> {
             })
         })
         .collect()
+}
+
+/// Every ordered pair of some instructions that a compiler merges into one, or after which it
+/// may take a value for flushed or quiet.
+fn pairs() -> Vec<Form> {
+    let singles = [
+        "mul.rn.f32",
+        "mul.rn.ftz.f32",
+        "add.rn.sat.f32",
+        "sub.rn.f32",
+        "add.rm.ftz.f32",
+        "neg.f32",
+        "neg.ftz.f32",
+        "abs.f32",
+        "min.f32",
+        "max.f32",
+        "max.ftz.f32",
+    ];
+    let halves = ["mul.rn.f16", "sub.rn.ftz.sat.f16", "neg.f16", "min.f16", "max.f16"];
+    let all = [float::full_precision(), float::half_precision()].concat();
+    let find = |opcode| all.iter().find(|form| form.opcode() == opcode).expect("the form exists");
+    (iproduct!(singles, singles).chain(iproduct!(halves, halves)))
+        .map(|(first, second)| pair(find(first).clone(), find(second).clone()))
+        .collect()
+}
+
+/// `second(first(a, b), c)`
+fn pair(first: Form, second: Form) -> Form {
+    let (ty, between) = (first.outputs[0], temporary(first.outputs[0]));
+    let then = second.text.replace("$a", between).replace("$b", "$c");
+    let text = format!("{}; {then}", first.text.replace("$d", between));
+    Form::statements(text, &[ty], &[ty; 3], move |row| {
+        let value = match first.expected(&[row], 0)[0] {
+            Expected::Bits(bits) => bits,
+            // None of these instructions tells one NaN from another.
+            Expected::Nan(format) => format.infinity() | 1,
+            ref open => unreachable!("{} gives {open}", first.text),
+        };
+        second.expected(&[[value, row[2], 0, 0]], 0)
+    })
 }

@@ -30,10 +30,11 @@ enum Flushing {
 
 impl Flushing {
     fn settings_for(form: &Form) -> &'static [Flushing] {
-        if form.text.contains(".ftz") && form.text.contains(".f32") {
-            &[Flushing::All, Flushing::Mixed]
-        } else {
-            &[Flushing::None]
+        let on_singles = form.text.split(';').filter(|statement| statement.contains(".f32"));
+        match on_singles.map(|statement| statement.contains(".ftz")).all_equal_value() {
+            Ok(true) => &[Flushing::All, Flushing::Mixed],
+            Ok(false) | Err(None) => &[Flushing::None],
+            Err(Some(_)) => &[Flushing::Mixed],
         }
     }
 }
