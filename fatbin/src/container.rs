@@ -6,7 +6,7 @@ use std::io::Read;
 use object::{LittleEndian as Le, U16, U32, U64, pod};
 use ruzstd::decoding::StreamingDecoder;
 
-use crate::Error;
+use crate::{Error, Format, MOST_BYTES, check_size};
 
 const LZ4: u64 = 0x2000;
 const ZSTD: u64 = 0x8000;
@@ -66,7 +66,7 @@ pub struct Entry<'a> {
     payload: &'a [u8],
 }
 
-fn damaged(problem: impl ToString) -> Error {
+pub(crate) fn damaged(problem: impl ToString) -> Error {
     Error::DamagedContainer(problem.to_string())
 }
 
@@ -89,10 +89,28 @@ fn header(image: &[u8]) -> Result<&Header, Error> {
     }
 }
 
+/// The fat binary with which `bytes` begin.
+fn first(bytes: &[u8]) -> Result<&[u8], Error> {
+    bytes.get(..length(bytes)?).ok_or_else(|| damaged("it is shorter than its header says"))
+}
+
+/// The fat binaries that lie end to end in `bytes`, with zeros between them, and what follows.
+pub(crate) fn split(mut bytes: &[u8]) -> Result<(Vec<&[u8]>, &[u8]), Error> {
+    let mut found = Vec::new();
+    loop {
+        bytes = &bytes[bytes.iter().take_while(|byte| **byte == 0).count()..];
+        if Format::of(bytes) != Format::FatBinary {
+            return Ok((found, bytes));
+        }
+        let fat_binary = first(bytes)?;
+        bytes = &bytes[fat_binary.len()..];
+        found.push(fat_binary);
+    }
+}
+
 /// The entries of the fat binary with which `image` begins.
 pub fn entries(image: &[u8]) -> Result<Vec<Entry<'_>>, Error> {
-    let body = header(image)?.header_size.get(Le).into()..length(image)?;
-    let mut rest = image.get(body).ok_or_else(|| damaged("it is shorter than its header says"))?;
+    let mut rest = &first(image)?[header(image)?.header_size.get(Le).into()..];
     let mut entries = Vec::new();
     while !rest.is_empty() {
         let entry = Entry::split_off(&mut rest);
@@ -144,7 +162,9 @@ impl<'a> Entry<'a> {
         };
         let compressed = self.payload.get(..self.fields.compressed_size.get(Le) as usize);
         let compressed = compressed.ok_or_else(|| damaged("compressed data overruns its entry"))?;
-        let size = self.fields.decompressed_size.get(Le) as usize;
+        let size = self.fields.decompressed_size.get(Le);
+        check_size(size)?;
+        let size = size as usize;
         let contents = decompress(compressed, size)
             .map_err(|cause| damaged(format_args!("an entry does not decompress ({cause})")))?;
         if contents.len() != size {
@@ -162,8 +182,9 @@ fn decompress_lz4(block: &[u8], size: usize) -> Result<Vec<u8>, Box<dyn std::err
 
 fn decompress_zstd(frame: &[u8], size: usize) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
     let mut contents = Vec::new();
-    StreamingDecoder::new(frame)?
-        .take((size as u64).saturating_add(1))
+    // A frame's window can be as large as its contents.
+    StreamingDecoder::new_with_max_window_size(frame, MOST_BYTES)?
+        .take(size as u64 + 1)
         .read_to_end(&mut contents)?;
     Ok(contents)
 }

@@ -1,15 +1,22 @@
-//! Reads the ELF structure of a cubin, for the PTX that `-lineinfo` and `-G` leave in it.
+//! Reads the ELF structure of a cubin, for its names and for the PTX that `-lineinfo` and `-G`
+//! leave in it.
 
 use object::LittleEndian as Le;
-use object::elf::FileHeader64;
-use object::read::elf::{FileHeader, SectionHeader};
+use object::elf::{self, FileHeader64};
+use object::read::elf::{FileHeader, SectionHeader, SectionTable, Sym};
 
-use crate::Error;
+use crate::{Error, Outline, check_size};
 
 pub(crate) type Header = FileHeader64<Le>;
 
 /// A linked cubin has one such section for each input, with a number after the name.
 const PTX_SECTION: &[u8] = b".nv_debug_ptx_txt";
+
+/// How the names of the sections that hold functions and variables begin.
+const DEFINING_SECTIONS: [&[u8]; 3] = [b".text.", b".nv.global", b".nv.constant3"];
+
+/// The bit of a symbol's `st_other` that marks a kernel.
+const KERNEL: u8 = 0x10;
 
 impl From<object::Error> for Error {
     fn from(error: object::Error) -> Self {
@@ -36,20 +43,43 @@ pub(crate) fn architecture(cubin: &[u8]) -> Result<u32, Error> {
     Ok(if header.e_ident.abi_version < 8 { old_place } else { new_place }.into())
 }
 
-pub(crate) fn embedded_ptx(cubin: &[u8]) -> Result<Option<String>, Error> {
+pub(crate) fn is_cubin(elf: &[u8]) -> bool {
+    Header::parse(elf).is_ok_and(|header| header.e_machine(Le) == elf::EM_CUDA)
+}
+
+fn sections(cubin: &[u8]) -> Result<SectionTable<'_, Header>, Error> {
     let header = Header::parse(cubin)?;
-    if header.e_machine(Le) != object::elf::EM_CUDA {
-        return Err(Error::UnknownFormat);
+    if is_cubin(cubin) { Ok(header.sections(Le, cubin)?) } else { Err(Error::UnknownFormat) }
+}
+
+pub(crate) fn outline(cubin: &[u8]) -> Result<Outline, Error> {
+    let sections = sections(cubin)?;
+    let mut outline = Outline { kernels: Vec::new(), is_empty: true };
+    for section in sections.iter() {
+        let name = sections.section_name(Le, section)?;
+        outline.is_empty &= !DEFINING_SECTIONS.iter().any(|start| name.starts_with(start));
     }
-    let sections = header.sections(Le, cubin)?;
+    let symbols = sections.symbols(Le, cubin, elf::SHT_SYMTAB)?;
+    for symbol in symbols.iter() {
+        if !symbol.is_undefined(Le) && symbol.st_other().0 & KERNEL != 0 {
+            outline.kernels.push(String::from_utf8_lossy(symbols.symbol_name(Le, symbol)?).into());
+        }
+    }
+    Ok(outline)
+}
+
+pub(crate) fn embedded_ptx(cubin: &[u8]) -> Result<Option<String>, Error> {
+    let sections = sections(cubin)?;
     let mut modules = sections.iter().filter(|section| {
         sections.section_name(Le, section).is_ok_and(|name| name.starts_with(PTX_SECTION))
     });
     match (modules.next(), modules.next()) {
         (None, _) => Ok(None),
-        // A NUL ends each line.
         (Some(only), None) => {
-            Ok(Some(String::from_utf8_lossy(only.data(Le, cubin)?).replace('\0', "\n")))
+            let lines = only.data(Le, cubin)?;
+            check_size(lines.len() as u64)?;
+            // A NUL ends each line.
+            Ok(Some(String::from_utf8_lossy(lines).replace('\0', "\n")))
         }
         (Some(_), Some(_)) => Err(Error::SeparateCompilation),
     }

@@ -1,4 +1,5 @@
-//! Finds the PTX in what CUDA programs load: fat binaries, cubins and plain text.
+//! Finds the PTX in what CUDA programs load: fat binaries, cubins and plain text. [`Inventory`]
+//! finds those images in executables, libraries, objects and archives.
 //!
 //! ```
 //! let ptx = fatbin::select_ptx(b".version 7.0\n.target sm_75\n\0", 75)?;
@@ -10,13 +11,21 @@
 
 mod container;
 mod cubin;
+mod file;
+mod host;
+mod outline;
 #[allow(unsafe_code)]
 mod pointer;
 mod select;
 
 pub use container::{Entry, Kind, entries};
+pub use file::{FileError, Image, Inventory, SIGNATURE_SIZE, is_container};
+pub use outline::{Outline, outline};
 pub use pointer::image_at;
 pub use select::select_ptx;
+
+/// The most bytes that one module may have, as text or as a cubin, after decompression.
+pub const MOST_BYTES: u64 = 1 << 30;
 
 /// One module's PTX.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,6 +53,13 @@ pub enum Error {
         "the program uses separate compilation (`-rdc=true`), which cuprous does not support yet"
     )]
     SeparateCompilation,
+    #[error("the module has {size} bytes, and the limit is {} GiB", MOST_BYTES >> 30)]
+    TooLarge { size: u64 },
+}
+
+/// Refuses a module of this many bytes, if they are more than [`MOST_BYTES`].
+pub fn check_size(size: u64) -> Result<(), Error> {
+    if size > MOST_BYTES { Err(Error::TooLarge { size }) } else { Ok(()) }
 }
 
 fn contents(architectures: &[u32]) -> String {
@@ -60,7 +76,8 @@ enum Format {
     /// What nvcc registers with the runtime: a pointer to a fat binary.
     Wrapper,
     FatBinary,
-    Cubin,
+    /// A cubin, or a file of the host.
+    Elf,
     Text,
 }
 
@@ -69,7 +86,7 @@ impl Format {
         match image {
             [0xb1, 0x43, 0x62, 0x46, ..] => Self::Wrapper,
             [0x50, 0xed, 0x55, 0xba, ..] => Self::FatBinary,
-            [0x7f, b'E', b'L', b'F', ..] => Self::Cubin,
+            [0x7f, b'E', b'L', b'F', ..] => Self::Elf,
             _ => Self::Text,
         }
     }

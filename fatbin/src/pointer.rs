@@ -1,6 +1,8 @@
-//! Finds the extent of an image that CUDA's load functions receive as a pointer with no length.
+//! Finds the extent of an image that CUDA's load functions receive as a pointer with no length,
+//! perhaps through a wrapper.
 
 use std::ffi::{CStr, c_void};
+use std::mem::offset_of;
 use std::slice;
 
 use crate::{Error, Format, container, cubin};
@@ -10,6 +12,21 @@ struct Wrapper {
     magic: u32,
     version: u32,
     fat_binary: *const c_void,
+    link_inputs: *const c_void,
+}
+
+/// The version of a wrapper whose fat binary is the result of device linking.
+const DEVICE_LINKED: u32 = 2;
+
+/// For each wrapper of a device-linked fat binary in an array: where its pointer is, and its value.
+pub(crate) fn device_linked(wrappers: &[u8]) -> impl Iterator<Item = (usize, u64)> {
+    const SIZE: usize = size_of::<Wrapper>();
+    const POINTER: usize = offset_of!(Wrapper, fat_binary);
+    wrappers.chunks_exact(SIZE).enumerate().filter_map(|(number, wrapper)| {
+        let version = u32::from_le_bytes(*wrapper[offset_of!(Wrapper, version)..].first_chunk()?);
+        let target = u64::from_le_bytes(*wrapper[POINTER..].first_chunk()?);
+        (version == DEVICE_LINKED).then_some((number * SIZE + POINTER, target))
+    })
 }
 
 /// The bytes of the image at `start`, or of the fat binary that a wrapper there points to.
@@ -24,7 +41,7 @@ pub unsafe fn image_at<'a>(start: *const c_void) -> Result<&'a [u8], Error> {
     let signature = (1..4).find(|&length| bytes(length).ends_with(&[0])).unwrap_or(4);
     match Format::of(bytes(signature)) {
         Format::FatBinary => Ok(bytes(container::length(bytes(size_of::<container::Header>()))?)),
-        Format::Cubin => Ok(bytes(cubin::length(bytes(size_of::<cubin::Header>()))?)),
+        Format::Elf => Ok(bytes(cubin::length(bytes(size_of::<cubin::Header>()))?)),
         // SAFETY: what has no signature is a C string.
         Format::Text => Ok(unsafe { CStr::from_ptr(start.cast()) }.to_bytes()),
         // SAFETY: the signature is a wrapper's.
@@ -33,7 +50,7 @@ pub unsafe fn image_at<'a>(start: *const c_void) -> Result<&'a [u8], Error> {
                 // SAFETY: a wrapper points to a whole fat binary.
                 unsafe { image_at(fat_binary) }
             }
-            Wrapper { version: 2, .. } => Err(Error::SeparateCompilation),
+            Wrapper { version: DEVICE_LINKED, .. } => Err(Error::SeparateCompilation),
             _ => Err(Error::DamagedContainer("its wrapper is not valid".to_owned())),
         },
     }

@@ -1,19 +1,20 @@
 //! Chooses the one PTX module to run out of an image.
 
 use std::cmp::Reverse;
+use std::ffi::CStr;
 
-use crate::{Entry, Error, Format, Kind, Ptx, cubin, entries};
+use crate::{Entry, Error, Format, Kind, Ptx, check_size, cubin, entries};
 
 /// The best PTX in `image` for a device of this compute capability (75 for 7.5).
 pub fn select_ptx(image: &[u8], capability: u32) -> Result<Ptx, Error> {
     let unnamed = |text| Ptx { text, source_name: None };
     match Format::of(image) {
         Format::FatBinary => from_entries(entries(image)?, capability),
-        Format::Cubin => match cubin::embedded_ptx(image)? {
+        Format::Elf => match cubin::embedded_ptx(image)? {
             Some(text) => Ok(unnamed(text)),
             None => Err(Error::NoPtx { architectures: vec![cubin::architecture(image)?] }),
         },
-        Format::Text => Ok(unnamed(text_before_nul(image))),
+        Format::Text => Ok(unnamed(decode(image)?)),
         // Its pointers mean nothing outside the process: `image_at` follows them.
         Format::Wrapper => Err(Error::UnknownFormat),
     }
@@ -24,7 +25,7 @@ fn from_entries(mut entries: Vec<Entry<'_>>, capability: u32) -> Result<Ptx, Err
     let mut architectures = Vec::new();
     for entry in entries {
         let text = match entry.kind() {
-            Kind::Ptx => Some(text_before_nul(&entry.contents()?)),
+            Kind::Ptx => Some(decode(before_nul(&entry.contents()?))?),
             Kind::Cubin => cubin::embedded_ptx(&entry.contents()?)?,
             Kind::Other => continue,
         };
@@ -46,7 +47,13 @@ fn rank(entry: &Entry<'_>, capability: u32) -> impl Ord + use<> {
     (Reverse(suits), entry.kind() != Kind::Ptx, architecture.abs_diff(capability))
 }
 
-fn text_before_nul(bytes: &[u8]) -> String {
-    let text = bytes.split(|byte| *byte == 0).next().unwrap_or_default();
-    String::from_utf8_lossy(text).into_owned()
+fn before_nul(bytes: &[u8]) -> &[u8] {
+    CStr::from_bytes_until_nul(bytes).map_or(bytes, CStr::to_bytes)
+}
+
+/// PTX is ASCII, so what does not decode is in a comment, or is a fault that the parser reports.
+fn decode(bytes: &[u8]) -> Result<String, Error> {
+    check_size(bytes.len() as u64)?;
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    Ok(text.trim_end_matches('\0').to_owned())
 }

@@ -3,8 +3,11 @@
 use std::fs;
 use std::path::Path;
 
-use fatbin::{Error, image_at, select_ptx};
-use test_support::{Cuda, build};
+use fatbin::{Error, FileError, Inventory, Outline, image_at, outline, select_ptx};
+use test_support::{Cuda, build, tools};
+
+/// Where a fat binary's first entry states its size after decompression.
+const DECOMPRESSED_SIZE: usize = 16 + 56;
 
 fn nvcc(cuda: Cuda, flags: &str) -> Vec<u8> {
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/marked.cu");
@@ -89,7 +92,6 @@ fn a_truncated_fat_binary_is_called_damaged() {
 
 #[test]
 fn a_damaged_size_is_noticed_and_no_other_damage_panics() {
-    const DECOMPRESSED_SIZE: usize = 16 + 56;
     for mode in ["speed", "size"] {
         let image = nvcc(Cuda::V13, &format!("-fatbin -arch=compute_75 -compress-mode={mode}"));
         for place in 0..image.len() {
@@ -97,8 +99,71 @@ fn a_damaged_size_is_noticed_and_no_other_damage_panics() {
             damaged[place] ^= 0xff;
             let result = select_ptx(&damaged, 75);
             if (DECOMPRESSED_SIZE..DECOMPRESSED_SIZE + 8).contains(&place) {
-                assert!(matches!(result, Err(Error::DamagedContainer(_))), "at {place}");
+                let noticed =
+                    matches!(result, Err(Error::DamagedContainer(_) | Error::TooLarge { .. }));
+                assert!(noticed, "at {place}");
             }
         }
     }
+}
+
+#[test]
+fn the_limit_holds_after_decompression() {
+    let mut image = nvcc(Cuda::V13, "-fatbin -arch=compute_75 -compress-mode=size");
+    let size: u64 = (1 << 30) + 1;
+    image[DECOMPRESSED_SIZE..][..8].copy_from_slice(&size.to_le_bytes());
+    assert_eq!(select_ptx(&image, 75), Err(Error::TooLarge { size }));
+}
+
+#[test]
+fn a_cubin_names_its_kernels() {
+    for cuda in Cuda::ALL {
+        for form in ["-fatbin", "-cubin"] {
+            let image = nvcc(cuda, &format!("{form} -gencode=arch=compute_80,code=sm_86"));
+            let expected = Outline { kernels: vec!["marked".to_owned()], is_empty: false };
+            assert_eq!(outline(&image), Ok(Some(expected)));
+        }
+    }
+}
+
+#[test]
+fn fat_binaries_may_lie_end_to_end_with_padding() {
+    let forms = compressed_forms();
+    let file = [&forms[0][..], &forms[1], &[0; 21], &forms[2], &[0; 3]].concat();
+    let images = Inventory::of(&file).unwrap().images;
+    assert_eq!(images.iter().map(|image| image.bytes).collect::<Vec<_>>(), forms);
+}
+
+#[test]
+fn the_result_of_device_linking_is_known_however_it_is_relocated() {
+    let program = |linker: &str| format!("-cudart=shared -Xlinker=--defsym=main=0 {linker}");
+    // LLD leaves a pointer zero where it has a relocation.
+    let lld = format!("-Xcompiler=-fuse-ld=lld,-B{}", tools::llvm_prefix().join("bin").display());
+    for flags in ["-dlink -rdc=true".to_owned(), program("-Xcompiler=-no-pie"), program(&lld)] {
+        let file = nvcc(Cuda::V13, &flags);
+        let images = Inventory::of(&file).unwrap().images;
+        assert_eq!(images.iter().filter(|image| image.separately_compiled).count(), 1, "{flags}");
+        for image in images {
+            assert_eq!(select_ptx(image.bytes, 75).is_err(), image.separately_compiled, "{flags}");
+        }
+    }
+}
+
+#[test]
+fn a_truncated_object_is_called_damaged() {
+    let object = nvcc(Cuda::V13, "-c");
+    for length in 4..object.len() {
+        let result = Inventory::of(&object[..length]);
+        assert!(matches!(result, Err(FileError::Damaged(_))), "at {length}: {result:?}");
+    }
+}
+
+#[test]
+fn a_section_that_holds_something_else_is_called_damaged() {
+    let mut archive = nvcc(Cuda::V13, "-lib");
+    let image = Inventory::of(&archive).unwrap().images[0].bytes;
+    let magic = image.as_ptr().addr() - archive.as_ptr().addr();
+    archive[magic] ^= 1;
+    let message = Inventory::of(&archive).unwrap_err().to_string();
+    assert!(message.starts_with("its member ") && message.contains(".nv_fatbin"), "{message}");
 }

@@ -56,7 +56,9 @@ impl From<fatbin::Error> for Error {
     fn from(error: fatbin::Error) -> Self {
         use fatbin::Error::*;
         let code = match error {
-            DamagedContainer(_) | DamagedCubin(_) | UnknownFormat => Code::INVALID_IMAGE,
+            DamagedContainer(_) | DamagedCubin(_) | UnknownFormat | TooLarge { .. } => {
+                Code::INVALID_IMAGE
+            }
             NoPtx { .. } => Code::NO_BINARY_FOR_GPU,
             SeparateCompilation => Code::NOT_SUPPORTED,
         };
