@@ -1,4 +1,4 @@
-//! Builds the bridge to LLD, which has no C interface, against the LLVM that llvm-sys found.
+//! Builds the little C++ that LLVM's C interface cannot replace, against the LLVM that llvm-sys found.
 
 use std::process::Command;
 
@@ -10,14 +10,15 @@ fn llvm_config(flag: &str) -> String {
 }
 
 fn main() {
-    let source = "src/llvm/lld.cpp";
-    println!("cargo::rerun-if-changed={source}");
+    let sources = ["src/llvm/lld.cpp", "src/llvm/workarounds.cpp"];
+    sources.iter().for_each(|source| println!("cargo::rerun-if-changed={source}"));
     cc::Build::new()
         .cpp(true)
         .std("c++17")
+        .debug(false)
         .flags(["-fno-rtti", "-isystem", &llvm_config("--includedir")])
-        .file(source)
-        .compile("lld_bridge");
+        .files(sources)
+        .compile("llvm_bridge");
     println!("cargo::rustc-link-search=native={}", llvm_config("--libdir"));
     println!("cargo::rustc-link-lib=static:-bundle=lldELF");
     println!("cargo::rustc-link-lib=static:-bundle=lldCommon");

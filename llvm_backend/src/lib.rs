@@ -44,7 +44,7 @@ pub fn generate(module: &Module, target: &Target, stage: Stage) -> Result<Vec<u8
         ))
     };
     let fault = |cause| internal(format!("LLVM failed on the kernel `{kernel}`: {cause}"));
-    emit::check_limits(module, target).map_err(refuse)?;
+    target.admits(module).map_err(refuse)?;
 
     let mut session = Session::start();
     let machine = session.machine(target.name, target.features).map_err(fault)?;

@@ -1,6 +1,7 @@
 //! The GPUs that cuprous generates code for.
 
 use kernel_abi::CompileError;
+use ptx_ir::ir::{Module, Storage};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Target {
@@ -26,6 +27,26 @@ pub const TARGETS: &[Target] = &[Target {
 }];
 
 impl Target {
+    /// Says so if the kernel declares more memory than a block or a thread can have. LLVM checks
+    /// again, once padding and spills are known.
+    pub fn admits(&self, module: &Module) -> Result<(), String> {
+        let sizes = |storage| {
+            module.variables.values().filter(move |v| v.storage == storage).map(|v| v.size)
+        };
+        let shared = sizes(Storage::Shared).fold(0, u64::saturating_add);
+        let local = sizes(Storage::Local).max().unwrap_or(0);
+        for (space, size, limit) in
+            [("shared", shared, self.shared_bytes), ("local", local, self.local_bytes)]
+        {
+            if size > limit {
+                return Err(format!(
+                    "it needs {size} bytes of {space} memory, and the limit is {limit}"
+                ));
+            }
+        }
+        Ok(())
+    }
+
     pub fn named(name: &str) -> Result<&'static Target, CompileError> {
         TARGETS.iter().find(|target| target.name == name).ok_or_else(|| {
             let known =

@@ -132,7 +132,7 @@ fn a_kernel_that_needs_more_than_the_gpu_has_is_refused() {
     let touch = "cvt.u64.u32 %rd1, %r0; cvta.shared.u64 %rd2, a; st.global.u64 [%out], %rd2;
                  cvta.shared.u64 %rd2, b; st.global.u64 [%out+8], %rd2;";
     for (declarations, body, cause) in [
-        (".shared .b8 a[70000], b[4];", touch, "70000 bytes of shared memory"),
+        (".shared .b8 a[70000], b[4];", touch, "70004 bytes of shared memory"),
         (".shared .b8 a[40000], b[40000];", touch, "80000"),
         ("", ".local .b8 big[300000];", "300000 bytes of local memory"),
     ] {

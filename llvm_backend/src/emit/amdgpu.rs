@@ -170,18 +170,6 @@ impl<'m> Emitter<'_, 'm> {
         self.b.assembly("", "=v,0", Some(value.ty()), &[value])
     }
 
-    /// LLVM 22 divides through f32 where it can prove that both operands fit 24 bits, and is then
-    /// sometimes off by one (16777214 / 3). So the dividend's size is hidden behind a zero that
-    /// LLVM cannot see through, except where it would multiply by a reciprocal anyway. The zero is
-    /// in a scalar register, so that a uniform quotient stays uniform.
-    pub(super) fn dividend(&self, dividend: Value<'m>, divisor: Value<'m>, ty: Ty) -> Value<'m> {
-        if ty.width() < 32 || (ty == Ty::I32 && divisor.is_constant()) {
-            return dividend;
-        }
-        let zero = self.b.assembly("", "=s,0", Some(dividend.ty()), &[dividend.ty().zero()]);
-        self.b.binary(Opcode::LLVMXor, dividend, zero)
-    }
-
     pub(super) fn estimate(&self, estimate: Estimate, x: Value) -> Value<'m> {
         let name = match estimate {
             Estimate::Reciprocal => "rcp",

@@ -12,7 +12,6 @@ impl<'m> Emitter<'_, 'm> {
     pub(super) fn integer(&self, op: IntOp, args: &[Value<'m>], ty: Ty) -> Value<'m> {
         let b = &self.b;
         let binary = |opcode| b.binary(opcode, args[0], args[1]);
-        let divide = |opcode| b.binary(opcode, self.dividend(args[0], args[1], ty), args[1]);
         let intrinsic = |name| b.intrinsic(name, &[self.ty(ty)], args);
         // The flag would make poison of the one awkward input.
         let total = |name| b.intrinsic(name, &[self.ty(ty)], &[args[0], self.code.int(1).zero()]);
@@ -20,10 +19,10 @@ impl<'m> Emitter<'_, 'm> {
             IntOp::Add => binary(LLVMAdd),
             IntOp::Sub => binary(LLVMSub),
             IntOp::Mul => binary(LLVMMul),
-            IntOp::Div(Signed) => divide(LLVMSDiv),
-            IntOp::Div(Unsigned) => divide(LLVMUDiv),
-            IntOp::Rem(Signed) => divide(LLVMSRem),
-            IntOp::Rem(Unsigned) => divide(LLVMURem),
+            IntOp::Div(Signed) => binary(LLVMSDiv),
+            IntOp::Div(Unsigned) => binary(LLVMUDiv),
+            IntOp::Rem(Signed) => binary(LLVMSRem),
+            IntOp::Rem(Unsigned) => binary(LLVMURem),
             IntOp::AddSat => intrinsic("sadd.sat"),
             IntOp::SubSat => intrinsic("ssub.sat"),
             IntOp::Min(Signed) => intrinsic("smin"),

@@ -14,7 +14,7 @@ mod variables;
 use cranelift_entity::PrimaryMap;
 use ptx_ir::ir::{self, FunctionId, Scalar, Storage, Ty};
 
-pub(crate) use variables::{address_slots, address_table_name, check_limits};
+pub(crate) use variables::{address_slots, address_table_name};
 
 use crate::Target;
 use crate::llvm::{Module, Type, Value};

@@ -6,12 +6,11 @@
 use std::collections::HashMap;
 
 use kernel_abi::Slot;
-use ptx_ir::ir::{self, Space, Storage, Terminator, Variable, VariableId};
+use ptx_ir::ir::{self, Space, Storage, Terminator, VariableId};
 
 use super::INTERNAL_PREFIX;
 use super::amdgpu::address_space;
 use super::function::Emitter;
-use crate::Target;
 use crate::llvm::{Linkage, Module, Value};
 
 const SLOT_BYTES: u32 = 8;
@@ -28,23 +27,6 @@ pub(crate) fn address_slots(module: &ir::Module) -> Vec<Slot> {
     let status =
         blocks.any(|block| matches!(block.end, Terminator::Stop(_))).then_some(Slot::Status);
     on_device.map(|variable| Slot::Variable(variable.name.clone())).chain(status).collect()
-}
-
-/// Refuses a variable that the GPU could never hold. LLVM checks the totals, but in 32 bits.
-pub(crate) fn check_limits(module: &ir::Module, target: &Target) -> Result<(), String> {
-    for Variable { name, storage, size, .. } in module.variables.values() {
-        let (space, limit) = match storage {
-            Storage::Shared => ("shared", target.shared_bytes),
-            Storage::Local => ("local", target.local_bytes),
-            _ => continue,
-        };
-        if *size > limit {
-            return Err(format!(
-                "`{name}` takes {size} bytes of {space} memory, and the limit is {limit}"
-            ));
-        }
-    }
-    Ok(())
 }
 
 pub(super) struct Globals<'m> {

@@ -22,6 +22,7 @@ const OPTIONS: [&CStr; 2] = [c"cuprous", c"-amdgpu-atomic-optimizer-strategy=Non
 
 unsafe extern "C" {
     fn cuprous_link(arguments: *const *const c_char, count: usize) -> *mut c_char;
+    fn cuprous_avoid_miscompiles(module: llvm_sys::prelude::LLVMModuleRef);
 }
 
 /// The right to use LLVM's options and LLD, which one thread has at a time.
@@ -107,7 +108,8 @@ impl Machine<'_> {
         module
     }
 
-    /// Runs a pipeline, written as for `opt -passes`. It may delete anything, so no handle survives.
+    /// Runs a pipeline, written as for `opt -passes`, and then `workarounds.cpp`.
+    /// It may delete anything, so no handle survives.
     pub fn optimize(&self, module: &mut Module, pipeline: &str) -> Result<(), String> {
         // SAFETY: the machine and the module are live, and what is created here is freed here.
         unsafe {
@@ -118,6 +120,7 @@ impl Machine<'_> {
             let error = LLVMRunPasses(module.raw, c_string(pipeline).as_ptr(), self.raw, options);
             LLVMDisposePassBuilderOptions(options);
             if error.is_null() {
+                cuprous_avoid_miscompiles(module.raw);
                 return Ok(());
             }
             let message = LLVMGetErrorMessage(error);

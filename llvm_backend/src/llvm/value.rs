@@ -69,11 +69,6 @@ impl<'m> Value<'m> {
         Type::new(unsafe { LLVMTypeOf(self.0) })
     }
 
-    pub fn is_constant(self) -> bool {
-        // SAFETY: a handle is valid while its module lives.
-        unsafe { LLVMIsConstant(self.0) != 0 }
-    }
-
     /// A function's parameters. Any other value has none.
     pub fn parameters(self) -> Vec<Self> {
         // SAFETY: the value is checked to be a function, and each index is below its count.

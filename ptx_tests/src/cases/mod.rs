@@ -10,6 +10,7 @@ pub mod examples;
 mod float;
 mod integer;
 mod memory;
+mod miscompiles;
 mod movement;
 mod programs;
 mod sequences;
@@ -54,7 +55,10 @@ impl Family {
             Family::Approximate => (approximate::forms(), vec![]),
             Family::Compare => (compare::forms(), vec![]),
             Family::Convert => (convert::forms(), vec![]),
-            Family::Registers => (movement::forms(), programs::registers::programs()),
+            Family::Registers => (
+                [movement::forms(), miscompiles::forms()].concat(),
+                programs::registers::programs(),
+            ),
             Family::Memory => (memory::forms(), programs::memory::programs()),
             Family::Atomic => (atomic::forms(), programs::atomic::programs()),
             Family::Warp => (warp::forms(), programs::warp::programs()),

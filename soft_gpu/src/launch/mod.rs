@@ -109,7 +109,7 @@ fn status_of(fault: &FaultKind) -> Status {
         | FaultKind::Misaligned { .. }
         | FaultKind::LdsOutOfBounds { .. }
         | FaultKind::ScratchOutOfBounds { .. } => Status::ILLEGAL_ADDRESS,
-        FaultKind::Hang => Status::LAUNCH_TIME_OUT,
+        FaultKind::Hang | FaultKind::Runaway { .. } => Status::LAUNCH_TIME_OUT,
         _ => Status::LAUNCH_FAILURE,
     }
 }

@@ -1,0 +1,115 @@
+// Rewrites the patterns that LLVM 22's AMDGPU code generator compiles wrongly. It runs after the
+// optimiser, which both creates these patterns and would undo the rewrites. It is C++ because the C
+// interface has no known-bits analysis.
+// The differential suite has a case for each.
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/KnownBits.h>
+
+using namespace llvm;
+
+namespace {
+
+// Keeps the operand's value, but hides all that is known about it behind an exclusive or with a zero
+// that LLVM cannot see through. The zero is in a scalar register, so a uniform value stays uniform.
+void hide(Instruction &user, unsigned operand) {
+    IRBuilder<> b(&user);
+    Value *value = user.getOperand(operand);
+    Type *lane = b.getIntNTy(value->getType()->getScalarSizeInBits());
+    Type *word = lane->getIntegerBitWidth() > 32 ? b.getInt64Ty() : b.getInt32Ty();
+    auto *identity = InlineAsm::get(FunctionType::get(word, {word}, false), "", "=s,0", false);
+    CallInst *call = b.CreateCall(identity, {ConstantInt::get(word, 0)});
+    call->setDoesNotAccessMemory();
+
+    Value *zero = b.CreateZExtOrTrunc(call, lane);
+    if (auto *vector = dyn_cast<VectorType>(value->getType()))
+        zero = b.CreateVectorSplat(vector->getElementCount(), zero);
+    Value *bits = b.CreateXor(b.CreateBitCast(value, zero->getType()), zero);
+    user.setOperand(operand, b.CreateBitCast(bits, value->getType()));
+}
+
+// Whether the value is a float constant with a zero of this sign in some lane.
+bool hasZero(Value *value, bool negative) {
+    if (auto *scalar = dyn_cast<ConstantFP>(value))
+        return scalar->isZero() && scalar->isNegative() == negative;
+    auto *constant = dyn_cast<Constant>(value);
+    auto *vector = dyn_cast<FixedVectorType>(value->getType());
+    for (unsigned lane = 0; constant && vector && lane < vector->getNumElements(); lane++)
+        if (Constant *element = constant->getAggregateElement(lane); element && hasZero(element, negative))
+            return true;
+    return false;
+}
+
+// Operands that are known to fit 24 bits are divided through f32, which can be off by one
+// (16777214 / 3). Division of 32 bits by a constant multiplies instead.
+void division(Instruction &inst) {
+    unsigned width = inst.getType()->getScalarSizeInBits();
+    if (width > 32 || (width > 16 && !isa<Constant>(inst.getOperand(1))))
+        hide(inst, 0);
+}
+
+// When a wide `or` is split and one half turns out to be all ones, that half becomes the other
+// operand's: `y | ~zext(x)` keeps the high word of `y`.
+void wideOr(Instruction &inst) {
+    if (inst.getType()->getScalarSizeInBits() != 64 || isa<Constant>(inst.getOperand(1)))
+        return;
+    for (unsigned operand : {0, 1}) {
+        APInt ones = computeKnownBits(inst.getOperand(operand), inst.getDataLayout()).One;
+        if (ones.countl_one() >= 32 || ones.countr_one() >= 32)
+            hide(inst, operand);
+    }
+}
+
+// `+0 - x` becomes a negation, which gives -0 for +0.
+void subtraction(Instruction &inst) {
+    if (hasZero(inst.getOperand(0), false))
+        hide(inst, 0);
+}
+
+// A -0 that is packed beside another 16-bit float becomes +0.
+void packing(Instruction &inst) {
+    for (unsigned operand : {0, 1})
+        if (inst.getType()->getScalarSizeInBits() == 16 && hasZero(inst.getOperand(operand), true))
+            hide(inst, operand);
+}
+
+// A narrow count of leading zeros that is replaced by -1 for 0 is counted over 32 bits. The
+// pattern needs the count and the test for 0 to share their operand.
+void leadingZeros(Instruction &inst) {
+    auto *call = dyn_cast<IntrinsicInst>(&inst);
+    if (call && call->getIntrinsicID() == Intrinsic::ctlz && inst.getType()->getScalarSizeInBits() < 32)
+        hide(inst, 0);
+}
+
+} // namespace
+
+extern "C" void cuprous_avoid_miscompiles(LLVMModuleRef module) {
+    for (Function &function : *unwrap(module))
+        for (Instruction &inst : instructions(function))
+            switch (inst.getOpcode()) {
+            case Instruction::UDiv:
+            case Instruction::SDiv:
+            case Instruction::URem:
+            case Instruction::SRem:
+                division(inst);
+                break;
+            case Instruction::Or:
+                wideOr(inst);
+                break;
+            case Instruction::FSub:
+                subtraction(inst);
+                break;
+            case Instruction::InsertElement:
+            case Instruction::ShuffleVector:
+                packing(inst);
+                break;
+            case Instruction::Call:
+                leadingZeros(inst);
+                break;
+            }
+}
