@@ -32,6 +32,25 @@ impl Cfg {
         Self { order, predecessors }
     }
 
+    /// Whether each block can run again. These are Kosaraju's strongly connected components.
+    pub(crate) fn in_loops(&self) -> SecondaryMap<Block, bool> {
+        let mut component: SecondaryMap<Block, Option<Block>> = SecondaryMap::new();
+        for &root in &self.order {
+            let mut pending = vec![root];
+            while let Some(block) = pending.pop() {
+                if component[block].is_none() {
+                    component[block] = Some(root);
+                    pending.extend(&self.predecessors[block]);
+                }
+            }
+        }
+        let mut in_loops = SecondaryMap::new();
+        for &block in &self.order {
+            in_loops[block] = self.predecessors[block].iter().any(|&from| component[from] == component[block]);
+        }
+        in_loops
+    }
+
     pub fn reaches(&self, block: Block) -> bool {
         block == Function::ENTRY || !self.predecessors[block].is_empty()
     }

@@ -4,8 +4,6 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
-use ptx_parser::ast::Item;
-
 use crate::Refusal;
 use crate::layout::Layout;
 pub use crate::layout::{AddressPatch, Contents};
@@ -43,6 +41,13 @@ pub struct DeviceVariable {
     pub contents: Result<Contents, Refusal>,
 }
 
+/// What is wrong with some of a module's kernels.
+#[derive(Debug)]
+pub struct Diagnosis {
+    pub refusal: Refusal,
+    pub breaks_every_kernel: bool,
+}
+
 /// The part of a module that one kernel reaches.
 #[derive(Debug)]
 pub struct Excerpt<'a> {
@@ -54,7 +59,10 @@ impl ModuleIndex {
     pub fn new(source_name: &str, text: String) -> Result<Self, Refusal> {
         let refuse = |diagnostic| Refusal::new(&[diagnostic], source_name, &text);
         let module = ptx_parser::parse_module(&text).map_err(|error| refuse(error.into()))?;
-        let declarations = Declarations::new(&module).map_err(refuse)?;
+        let declarations = Declarations::new(&module);
+        if !declarations.module_faults.is_empty() {
+            return Err(Refusal::new(&crate::check::validate_fully(&text).faults, source_name, &text));
+        }
 
         let spans = std::iter::once(module.header.span).chain(module.items.iter().map(|i| i.span));
         let (mut pieces, mut line, mut counted) = (Vec::new(), 0, 0);
@@ -65,28 +73,22 @@ impl ModuleIndex {
         }
 
         let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
-        let mut kernels = BTreeSet::new();
         for (piece, item) in (1..).zip(&module.items) {
             for name in declared_names(&item.value) {
                 by_name.entry(name.value.to_owned()).or_default().push(piece);
             }
-            if let Item::Function(function) = &item.value
-                && function.is_kernel
-                && function.body.is_some()
-            {
-                kernels.insert(function.name.value.to_owned());
-            }
         }
+        let kernels = declarations.kernels().map(str::to_owned).collect();
 
         let mut variables = Vec::new();
         for variable in declarations.device_variables() {
-            let layout = Layout::of(variable).map_err(refuse)?;
+            let layout = Layout::of(variable);
             variables.push(DeviceVariable {
                 name: variable.name.value.to_owned(),
-                size: layout.size,
-                align: layout.align,
+                size: layout.as_ref().map_or(0, |layout| layout.size),
+                align: layout.as_ref().map_or(1, |layout| layout.align),
                 managed: variable.managed,
-                contents: declarations.contents(variable, &layout).map_err(refuse),
+                contents: layout.and_then(|layout| declarations.contents(variable, &layout)).map_err(refuse),
             });
         }
         let sm = module.header.value.sm;
@@ -100,6 +102,18 @@ impl ModuleIndex {
 
     pub fn has_kernel(&self, name: &str) -> bool {
         self.kernels.contains(name)
+    }
+
+    /// Reads every body, which loading does not, and gives the diagnostics of the kernels that
+    /// will be refused, if any.
+    pub fn diagnose(&self, source_name: &str) -> Option<Diagnosis> {
+        let report = crate::check::validate_fully(&self.text);
+        let faults: BTreeSet<_> = report.kernels.iter().flat_map(|kernel| &kernel.faults).collect();
+        let faults: Vec<_> = faults.into_iter().map(|&fault| report.faults[fault].clone()).collect();
+        (!faults.is_empty()).then(|| Diagnosis {
+            refusal: Refusal::new(&faults, source_name, &self.text),
+            breaks_every_kernel: report.kernels.iter().all(|kernel| !kernel.faults.is_empty()),
+        })
     }
 
     /// 75 for `.target sm_75`.

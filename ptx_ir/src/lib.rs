@@ -2,12 +2,14 @@
 //! instructions to a small set of operations that a back end can emit one for one.
 //!
 //! [`index`] serves the driver, which loads a module without translating it. [`translate`] serves
-//! the compile worker, one kernel at a time. `pipeline.rs` lists the passes.
+//! the compile worker, one kernel at a time. [`check`] reports on a whole module.
+//! `pipeline.rs` lists the passes.
 
 #![forbid(unsafe_code)]
 
 mod builder;
 pub mod cfg;
+pub mod check;
 pub mod index;
 pub mod ir;
 mod layout;

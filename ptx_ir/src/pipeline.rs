@@ -1,12 +1,13 @@
 //! The passes, in order.
 
 use kernel_abi::CompileError;
-use ptx_parser::Diagnostic;
+use ptx_parser::{Diagnostic, Fault};
 
 use crate::ir::{FloatOp, Module, Op, Subnormals};
 use crate::passes::*;
-use crate::refusal::{Refusal, Result};
-use crate::{names, verify};
+use crate::refusal::{Refusal, Result, in_order, none_of};
+use crate::names::{self, Declarations, Root};
+use crate::verify;
 
 pub(crate) struct Pass {
     pub name: &'static str,
@@ -15,7 +16,7 @@ pub(crate) struct Pass {
     pub removes: fn(&Op) -> bool,
 }
 
-const PASSES: &[Pass] = &[
+pub(crate) const PASSES: &[Pass] = &[
     Pass { name: "names", run: |_| Ok(()), removes: |_| false },
     Pass {
         name: "predication",
@@ -40,30 +41,52 @@ const PASSES: &[Pass] = &[
     Pass { name: "dead code", run: dead_code::run, removes: |_| false },
 ];
 
+/// The passes that can refuse a kernel. They all run even after a fault, on what is left of the
+/// module, so that one run reports everything.
+pub(crate) const CHECKING_PASSES: &[Pass] = PASSES.split_at(5).0;
+
 /// Takes one kernel of `text`, with all that it reaches, to the form that a back end emits.
 pub fn translate(source_name: &str, text: &str, kernel: &str) -> Result<Module, CompileError> {
-    run(PASSES, source_name, text, kernel)
+    translate_with(PASSES, text, kernel).map_err(|faults| {
+        let is_internal = faults.iter().any(|fault| fault.kind == Fault::Internal);
+        let message = Refusal::new(&in_order(faults), source_name, text).to_string();
+        if is_internal { CompileError::Internal(message) } else { CompileError::Refused(message) }
+    })
 }
 
-fn run(
-    passes: &[Pass],
-    source_name: &str,
-    text: &str,
-    kernel: &str,
-) -> Result<Module, CompileError> {
-    let refuse = |faults: Vec<_>| {
-        CompileError::Refused(Refusal::new(&faults, source_name, text).to_string())
-    };
-    let mut module = names::resolve(text, kernel).map_err(refuse)?;
-    for (index, pass) in passes.iter().enumerate() {
-        (pass.run)(&mut module).map_err(refuse)?;
-        verify::module(&module, &passes[..=index]).map_err(|mut fault| {
-            let cause = format!("a fault in cuprous: after the pass \"{}\"", pass.name);
-            fault.message = format!("{cause}, {}", fault.message);
-            CompileError::Internal(Refusal::new(&[fault], source_name, text).to_string())
-        })?;
+fn translate_with(passes: &[Pass], text: &str, kernel: &str) -> Result<Module, Vec<Diagnostic>> {
+    let syntax = ptx_parser::parse_module(text).map_err(|error| vec![error.into()])?;
+    let declarations = Declarations::new(&syntax);
+    none_of(declarations.module_faults.clone())?;
+    let kernel = declarations.kernel(kernel).map_err(|fault| vec![fault])?;
+    match run(passes, text, &declarations, Root::Kernel(kernel)) {
+        (Some(module), faults) if faults.is_empty() => Ok(module),
+        (_, faults) => Err(faults),
     }
-    Ok(module)
+}
+
+/// The faults, and the module as far as it got. It is complete only if there are none.
+pub(crate) fn run<'a>(
+    passes: &[Pass],
+    text: &'a str,
+    declarations: &'a Declarations<'a>,
+    root: Root<'a>,
+) -> (Option<Module>, Vec<Diagnostic>) {
+    let (resolved, mut faults) = names::resolve(text, declarations, root);
+    let Some(mut module) = resolved else { return (None, faults) };
+    for (index, pass) in passes.iter().enumerate() {
+        if !faults.is_empty() && index >= CHECKING_PASSES.len() {
+            break;
+        }
+        faults.extend((pass.run)(&mut module).err().into_iter().flatten());
+        if faults.is_empty()
+            && let Err(fault) = verify::module(&module, &passes[..=index])
+        {
+            let message = format!("a fault in cuprous: after the pass \"{}\", {}", pass.name, fault.message);
+            return (None, vec![Diagnostic { kind: Fault::Internal, message, ..fault }]);
+        }
+    }
+    (Some(module), faults)
 }
 
 /// The text form of the kernel `k` in `items`, after the pass named `last`, or the refusal.
@@ -71,12 +94,11 @@ fn run(
 pub(crate) fn show(last: &str, items: &str) -> String {
     let count = 1 + PASSES.iter().position(|pass| pass.name == last).expect("no such pass");
     let text = format!(".version 8.0 .target sm_90 .address_size 64\n{items}");
-    match run(&PASSES[..count], "test.ptx", &text, "k") {
+    match translate_with(&PASSES[..count], &text, "k") {
         Ok(mut module) => {
             dead_code::run(&mut module).expect("removing dead code cannot fail");
             module.to_string()
         }
-        Err(CompileError::Refused(message)) => message,
-        Err(error) => panic!("{error}"),
+        Err(faults) => ptx_parser::render(&in_order(faults), "test.ptx", &text),
     }
 }

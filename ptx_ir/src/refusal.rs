@@ -1,6 +1,6 @@
 //! How translation says no.
 
-use ptx_parser::{Diagnostic, Span};
+use ptx_parser::{Diagnostic, Fault, Span};
 
 /// Why some PTX cannot be used, rendered for the user.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -17,15 +17,22 @@ pub(crate) type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
 /// The PTX breaks a rule of the manual.
 pub(crate) fn invalid(span: Span, message: impl Into<String>) -> Diagnostic {
-    Diagnostic { span, message: message.into(), help: None }
+    Diagnostic { span, kind: Fault::Invalid, message: message.into(), help: None }
 }
 
 /// The PTX is valid, but cuprous cannot translate `what` exactly.
 pub(crate) fn unsupported(span: Span, what: impl std::fmt::Display) -> Diagnostic {
-    invalid(span, format!("{what} is not supported yet"))
+    Diagnostic { kind: Fault::Unsupported, ..invalid(span, format!("{what} is not supported yet")) }
 }
 
 /// Success, unless a walk that goes on after each fault has found some.
 pub(crate) fn none_of(diagnostics: Vec<Diagnostic>) -> Result<(), Vec<Diagnostic>> {
     if diagnostics.is_empty() { Ok(()) } else { Err(diagnostics) }
+}
+
+/// In the order of the source, each once.
+pub(crate) fn in_order(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    diagnostics.sort();
+    diagnostics.dedup_by(|a, b| (a.span, &a.message) == (b.span, &b.message));
+    diagnostics
 }

@@ -82,7 +82,8 @@ fn a_bad_initial_value_does_not_break_the_module() {
     for (declaration, cause) in [
         (".func f() {} .global .u64 table = f;", "address of the function `f`"),
         (".global .u8 v[2] = {1, 2, 3};", "more than 2 initial values"),
-        (".global .u64 p = missing;", "`missing` is not a"),
+        (".global .u64 p = missing;", "`missing` is not declared"),
+        (".global .b64 v[4611686018427387904];", "larger than the limit"),
     ] {
         assert!(last_contents(declaration).unwrap_err().contains(cause), "{declaration}");
     }
@@ -91,8 +92,7 @@ fn a_bad_initial_value_does_not_break_the_module() {
 #[test]
 fn a_module_that_cannot_be_indexed_is_refused() {
     for (text, cause) in [
-        (format!("{HEADER}.entry k() {{}} .entry k() {{}}"), "`k` is defined twice"),
-        (format!("{HEADER}.global .b64 v[4611686018427387904];"), "larger than the limit"),
+        (format!("{HEADER}.entry k() {{ ret;"), "never closed"),
         (".version 8.0 .target sm_75 .address_size 32".to_owned(), "without `.address_size 64`"),
     ] {
         let refusal = ModuleIndex::new("test.ptx", text).unwrap_err().to_string();

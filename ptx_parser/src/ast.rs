@@ -2,7 +2,7 @@
 
 use crate::modifiers::{StateSpace, Vector, modifier};
 use crate::operand::{Constant, Operand};
-use crate::{Instruction, Span, Spanned, Type};
+use crate::{Instruction, ParseError, Span, Spanned, Type};
 
 pub type Name<'a> = Spanned<&'a str>;
 
@@ -38,6 +38,17 @@ pub enum Item<'a> {
     },
     /// A `.pragma` or a `.section` of debug information: neither changes what a kernel computes.
     Hint,
+    Broken(Broken<'a>),
+}
+
+/// A top-level item that does not parse.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Broken<'a> {
+    /// The function or variable that it declares. If that cannot be told, the item may bear on
+    /// anything in the module.
+    pub name: Option<Name<'a>>,
+    pub is_kernel: bool,
+    pub error: ParseError,
 }
 
 modifier! {

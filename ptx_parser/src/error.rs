@@ -4,7 +4,7 @@ use winnow::error::{ErrMode, ParserError};
 use winnow::stream::Location;
 
 use crate::lexer::Input;
-use crate::{Diagnostic, Span};
+use crate::{Diagnostic, Fault, Span};
 
 /// How deep parentheses and initialiser braces may nest.
 pub(crate) const MOST_NESTING: u32 = 256;
@@ -19,6 +19,7 @@ pub struct ParseError {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(test, derive(strum::VariantNames))]
 pub enum ErrorKind {
     #[error("expected {0}")]
     Expected(&'static str),
@@ -34,12 +35,14 @@ pub enum ErrorKind {
     TooDeep,
     #[error("the module is longer than the limit of {MOST_TEXT} bytes")]
     TooLong,
-    #[error("unknown instruction `{0}`")]
-    UnknownOpcode(String),
+    #[error("unrecognized statement: {0}")]
+    Statement(Box<ErrorKind>),
+    #[error("unknown instruction `{opcode}`")]
+    UnknownOpcode { opcode: String, nearest: Option<&'static str> },
     #[error("the instruction `{0}` is not supported yet")]
     UnsupportedOpcode(String),
-    #[error("the modifier `.{modifier}` of `{opcode}` is unknown or not supported yet")]
-    UnknownModifier { opcode: String, modifier: String },
+    #[error("`{opcode}` has no modifier `.{modifier}`")]
+    UnknownModifier { opcode: String, modifier: String, nearest: Option<&'static str> },
     #[error("`{written}` lacks a modifier")]
     MissingModifier { written: String, choices: String },
     #[error("the modifiers of `{written}` do not go together")]
@@ -60,6 +63,9 @@ impl ErrorKind {
 
     fn help(&self) -> Option<String> {
         match self {
+            Self::Statement(cause) => cause.help(),
+            Self::UnknownOpcode { nearest: Some(word), .. } => Some(format!("did you mean `{word}`?")),
+            Self::UnknownModifier { nearest: Some(word), .. } => Some(format!("did you mean `.{word}`?")),
             Self::MissingModifier { choices, .. } => Some(format!("it needs one of {choices}")),
             Self::ConflictingModifiers { forms, .. } => Some(format!("the forms are\n{forms}")),
             Self::WrongOperands { expected: "", .. } => Some("it takes none".to_owned()),
@@ -71,7 +77,7 @@ impl ErrorKind {
 
 impl From<ParseError> for Diagnostic {
     fn from(ParseError { span, kind }: ParseError) -> Self {
-        Diagnostic { span, message: kind.to_string(), help: kind.help() }
+        Diagnostic { span, kind: Fault::Invalid, message: kind.to_string(), help: kind.help() }
     }
 }
 

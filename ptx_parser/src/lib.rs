@@ -19,18 +19,21 @@
 pub mod ast;
 mod diagnostic;
 mod error;
+#[cfg(test)]
+mod fixtures;
+pub mod format;
 mod grammar;
 pub mod instructions;
 mod lexer;
 pub mod modifiers;
 pub mod operand;
 mod span;
-mod syntax;
+pub mod syntax;
 mod types;
 
-pub use diagnostic::{Diagnostic, render};
+pub use diagnostic::{Diagnostic, Fault, MOST_SHOWN, nearest, render};
 pub use error::{ErrorKind, ParseError};
-pub use grammar::{parse_body, parse_module};
+pub use grammar::{parse_body, parse_module, statements};
 pub use instructions::Instruction;
 pub use lexer::words;
 pub use span::{Span, Spanned};

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// A range of bytes. [`crate::parse_module`] refuses text too long for these offsets.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Span {
     start: u32,
     end: u32,
@@ -17,11 +17,6 @@ impl Span {
     /// From the start of this span to the end of `last`.
     pub fn through(self, last: Span) -> Span {
         Span { start: self.start, end: last.end }
-    }
-
-    /// The line, counted from 1, on which the span starts.
-    pub fn line(self, text: &str) -> usize {
-        1 + text.as_bytes()[..self.start as usize].iter().filter(|&&byte| byte == b'\n').count()
     }
 }
 

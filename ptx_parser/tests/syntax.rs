@@ -1,8 +1,8 @@
-//! What the parser accepts, and what it says about the rest.
+//! What the parser accepts. What it says about the rest is in `fixtures/`.
 
-use ptx_parser::ast::{Item, Statement};
+use ptx_parser::ast::{Function, Item, Statement};
 use ptx_parser::instructions::sync::Synchronize;
-use ptx_parser::{Diagnostic, Instruction, parse_body, parse_module, render};
+use ptx_parser::{ErrorKind, Instruction, ParseError, parse_body, parse_module};
 
 const HEADER: &str = ".version 9.9\n.target sm_90a, debug\n.address_size 64\n";
 
@@ -19,19 +19,13 @@ fn instruction(text: &str) -> Instruction<ptx_parser::operand::Operand<'_>> {
     }
 }
 
-/// Every diagnostic about a module and its bodies.
-fn diagnostics(text: &str) -> String {
-    let errors = match parse_module(text) {
-        Err(error) => vec![error],
-        Ok(module) => {
-            let body = |item: &Item| {
-                if let Item::Function(function) = item { function.body } else { None }
-            };
-            let bodies = module.items.iter().filter_map(|item| body(&item.value));
-            bodies.filter_map(|body| parse_body(text, body).err()).flatten().collect()
-        }
-    };
-    render(&errors.into_iter().map(Diagnostic::from).collect::<Vec<_>>(), "test.ptx", text)
+/// Parses a module and its bodies, up to the first error.
+fn parse_all(text: &str) -> Result<(), ParseError> {
+    parse_module(text)?.items.into_iter().try_for_each(|item| match item.value {
+        Item::Broken(broken) => Err(broken.error),
+        Item::Function(Function { body: Some(body), .. }) => parse_body(text, body).map(drop).map_err(|mut errors| errors.remove(0)),
+        _ => Ok(()),
+    })
 }
 
 #[test]
@@ -129,42 +123,14 @@ fn what_compilers_write_around_instructions_is_accepted() {
         .file 1 "a.cu", 1700000000, 123
         .section .debug_info { .b8 2,0 $L__info_string0: .b32 .debug_loc+64 }"#;
     for line_end in ["\n", "\r\n"] {
-        assert_eq!(diagnostics(&format!("\u{feff}{HEADER}{items}\0").replace('\n', line_end)), "");
+        assert_eq!(parse_all(&format!("\u{feff}{HEADER}{items}\0").replace('\n', line_end)), Ok(()));
     }
-}
-
-#[test]
-fn each_bad_statement_is_reported_and_parsing_goes_on() {
-    let body = "
-    shf.l.b32 %r3, %r1, %r1, %r2;
-    ad.s32 %r1, %r1, 1;
-    mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {a, b}, {c}, {d}, {e};
-    cvt.rn.satfinite.e4m3x2.f32 a, b, c;
-    sqrt.rn.approx.f32 a, b;
-    add.s32 %r1, %r2;
-    add.s32 %r1, %r2, ;
-    mov.f32 %f1, 1.0f;
-    mov.b32 %r1, 1/0;
-    ret
-";
-    insta::assert_snapshot!(diagnostics(&format!("{HEADER}.entry k() {{{body}}}")));
-}
-
-#[test]
-fn a_bad_module_is_reported_where_it_goes_wrong() {
-    let modules = [
-        "int main() {}".to_owned(),
-        format!("{HEADER}.entry k() {{ ret;"),
-        format!("{HEADER}/* never closed"),
-        format!("{HEADER}.global .u2 mode;"),
-    ];
-    insta::assert_snapshot!(modules.map(|text| diagnostics(&text)).join("\n\n"));
 }
 
 #[test]
 fn deep_nesting_is_refused_before_the_stack_runs_out() {
     for opener in ["(", "{", "-", "1?", "1|2^3&(", "(.u64)"] {
         let text = format!("{HEADER}.global .b32 v = {};", opener.repeat(100_000));
-        assert!(diagnostics(&text).contains("deeper than the limit of 256"), "{opener}");
+        assert_eq!(parse_all(&text).unwrap_err().kind, ErrorKind::TooDeep, "{opener}");
     }
 }

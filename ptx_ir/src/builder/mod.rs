@@ -105,8 +105,12 @@ impl<'a> Builder<'a> {
         self.function.borrow_mut().new_value(ty, ValueKind::Unspecified)
     }
 
+    pub fn kind(&self, value: Value) -> ValueKind {
+        self.function.borrow().values[value].kind
+    }
+
     pub fn as_constant(&self, value: Value) -> Option<u128> {
-        match self.function.borrow().values[value].kind {
+        match self.kind(value) {
             ValueKind::Constant(bits) => Some(bits),
             _ => None,
         }

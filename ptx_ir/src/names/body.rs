@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use ptx_parser::ast::{self, Linkage, Statement};
 use ptx_parser::instructions::control::Control;
 use ptx_parser::modifiers::{StateSpace, Vector};
-use ptx_parser::{Instruction, Span, Spanned};
+use ptx_parser::{Diagnostic, Instruction, Span, Spanned};
 
 use super::Linker;
-use super::scopes::{Registers, Scope, Symbol};
+use super::scopes::{Registers, Scope, Symbol, without_number};
 use crate::builder::{Builder, Variables};
 use crate::ir::*;
 use crate::layout::Layout;
@@ -16,6 +16,8 @@ use crate::refusal::{Result, invalid, unsupported};
 
 /// How deep braces may nest. Each name is looked for in every open scope.
 const MOST_SCOPES: usize = 256;
+
+const COMMON_SPECIAL_REGISTERS: [&str; 7] = ["%tid", "%ntid", "%ctaid", "%nctaid", "%laneid", "%warpid", "%clock"];
 
 pub(super) struct Resolver<'r, 'a> {
     pub b: Builder<'r>,
@@ -25,9 +27,11 @@ pub(super) struct Resolver<'r, 'a> {
     scopes: Vec<Scope<'r>>,
     /// By declaration, number in a range, and lane.
     registers: HashMap<(usize, u64, u32), Register>,
+    /// The names in declarations that were faulty, so that using one is no further fault.
+    broken: HashMap<&'r str, Diagnostic>,
 }
 
-/// Faults go to the linker, and leave the function incomplete.
+/// Faults go to the linker, and the statements that have them are left out.
 pub(super) fn resolve<'a>(
     text: &'a str,
     syntax: &'a ast::Function<'a>,
@@ -36,24 +40,57 @@ pub(super) fn resolve<'a>(
 ) -> Function {
     let mut function = Function::new(syntax.name.value, syntax.name.span);
     let body = syntax.body.expect("only functions that have a body are reached");
-    let statements = ptx_parser::parse_body(text, body).unwrap_or_else(|errors| {
-        linker.faults.extend(errors.into_iter().map(Into::into));
-        Vec::new()
-    });
+    let (mut statements, mut broken) = (Vec::new(), HashMap::new());
+    for statement in ptx_parser::statements(text, body) {
+        match statement {
+            Ok(statement) => statements.push(statement),
+            Err(Spanned { value: error, span }) => {
+                let (fault, written) = (Diagnostic::from(error), &text[span.range()]);
+                if written.starts_with('.') {
+                    broken.extend(ptx_parser::words(written).map(|name| (name, fault.clone())));
+                }
+                linker.faults.push(fault);
+            }
+        }
+    }
     let mut resolver = Resolver {
         b: Builder::new(&mut function, variables),
         linker,
         is_kernel: syntax.is_kernel,
         scopes: vec![Scope::default()],
         registers: HashMap::new(),
+        broken,
     };
     let results = resolver.formals(&syntax.results);
     let parameters = resolver.formals(&syntax.parameters);
     resolver.body(&statements);
+    linker.has_all_signatures &= results.len() + parameters.len() == syntax.results.len() + syntax.parameters.len();
     Function { parameters, results, ..function }
 }
 
 impl<'r> Resolver<'r, '_> {
+    /// Why `name` means nothing here. If its declaration was faulty, that fault is the cause.
+    pub fn undeclared(&self, name: &str, span: Span) -> Diagnostic {
+        let declarations = self.linker.declarations;
+        let local_cause = self.broken.get(name).or(self.broken.get(without_number(name)));
+        if let Some(cause) = local_cause.or(declarations.fault_in(name)) {
+            return cause.clone();
+        }
+        let suggestion = || {
+            let locals = self.scopes.iter().flat_map(|scope| scope.spellings(name));
+            let others = declarations.names().chain(COMMON_SPECIAL_REGISTERS).map(str::to_owned);
+            ptx_parser::nearest(name, locals.chain(others)).map(|near| format!("did you mean `{near}`?"))
+        };
+        let help = match self.scopes.iter().rev().find_map(|scope| scope.range_length(name)) {
+            Some(length) if without_number(name) != name => {
+                Some(format!("`{}<{length}>` declares only the numbers below {length}", without_number(name)))
+            }
+            _ if self.linker.faults.len() < ptx_parser::MOST_SHOWN => suggestion(),
+            _ => None,
+        };
+        Diagnostic { help, ..invalid(span, format!("`{name}` is not declared")) }
+    }
+
     fn report<T>(&mut self, outcome: Result<T>) -> Option<T> {
         outcome.map_err(|fault| self.linker.faults.push(fault)).ok()
     }
@@ -100,7 +137,7 @@ impl<'r> Resolver<'r, '_> {
         for Spanned { value: statement, span } in statements {
             self.b.set_span(*span);
             match statement {
-                Statement::OpenScope if self.scopes.len() > MOST_SCOPES => {
+                Statement::OpenScope if self.scopes.len() > MOST_SCOPES + 1 => {
                     let message = format!("nesting is deeper than the limit of {MOST_SCOPES}");
                     return self.linker.faults.push(invalid(*span, message));
                 }
@@ -160,6 +197,10 @@ impl<'r> Resolver<'r, '_> {
     }
 
     fn declare(&mut self, variable: &'r ast::Variable<'r>) -> Result<()> {
+        self.try_declare(variable).inspect_err(|fault| _ = self.broken.insert(variable.name.value, fault.clone()))
+    }
+
+    fn try_declare(&mut self, variable: &'r ast::Variable<'r>) -> Result<()> {
         let (name, span) = (variable.name, variable.name.span);
         let symbol = match variable.space {
             StateSpace::Global | StateSpace::Const => {
@@ -231,6 +272,9 @@ impl<'r> Resolver<'r, '_> {
         span: Span,
     ) -> Result<()> {
         let guard = guard.map(|guard| self.guard(guard)).transpose()?;
+        if let Instruction::Untranslated(_) = written {
+            return Err(self.refuse(written, span));
+        }
         let instruction =
             written.clone().try_map(|operand, usage| self.operand(&operand, usage))?;
         let exit = Operand::Targets(vec![Function::EXIT]);

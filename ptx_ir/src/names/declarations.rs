@@ -1,10 +1,10 @@
 //! The names that a module declares at its top level.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use ptx_parser::ast::{self, Item, Linkage, Name};
+use ptx_parser::ast::{self, Broken, Item, Linkage, Name};
 use ptx_parser::modifiers::StateSpace;
-use ptx_parser::{Kind, Span};
+use ptx_parser::{Diagnostic, Kind, Span};
 
 use crate::layout::{Contents, Layout};
 use crate::refusal::{Result, invalid, unsupported};
@@ -27,9 +27,15 @@ impl Declared<'_> {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct Declarations<'a> {
     /// Each name's definition, or else its first declaration.
     by_name: HashMap<&'a str, Declared<'a>>,
+    /// The names whose declarations are faulty. Each breaks only what uses it.
+    faults: HashMap<&'a str, Diagnostic>,
+    /// Faults that break the whole module.
+    pub module_faults: Vec<Diagnostic>,
+    kernels: BTreeSet<&'a str>,
     device_variables: Vec<&'a ast::Variable<'a>>,
 }
 
@@ -38,6 +44,7 @@ pub(crate) fn declared_names<'a>(item: &Item<'a>) -> Vec<Name<'a>> {
         Item::Variables(variables) => variables.iter().map(|variable| variable.name).collect(),
         Item::Function(function) => vec![function.name],
         Item::Alias { alias, .. } => vec![*alias],
+        Item::Broken(broken) => Vec::from_iter(broken.name),
         Item::File { .. } | Item::Hint => Vec::new(),
     }
 }
@@ -49,62 +56,96 @@ fn is_device_variable(variable: &ast::Variable) -> bool {
 }
 
 impl<'a> Declarations<'a> {
-    pub fn new(module: &'a ast::Module<'a>) -> Result<Self> {
+    pub fn new(module: &'a ast::Module<'a>) -> Self {
+        let mut this = Self::default();
         let header = &module.header;
         if header.value.address_size != 64 {
-            return Err(unsupported(header.span, "a module without `.address_size 64`"));
+            this.module_faults.push(unsupported(header.span, "a module without `.address_size 64`"));
         }
-        if let Some(option) =
-            header.value.options.iter().find(|o| !HARMLESS_OPTIONS.contains(&o.value))
-        {
-            return Err(unsupported(option.span, format!("the target option `{option}`")));
+        for option in header.value.options.iter().filter(|o| !HARMLESS_OPTIONS.contains(&o.value)) {
+            this.module_faults.push(unsupported(option.span, format!("the target option `{option}`")));
         }
 
-        let mut declarations = Self { by_name: HashMap::new(), device_variables: Vec::new() };
         for item in &module.items {
             match &item.value {
                 Item::Function(function) => {
-                    declarations.add(function.name, Declared::Function(function))?
+                    this.add(function.name, Declared::Function(function));
+                    if function.is_kernel && function.body.is_some() {
+                        this.kernels.insert(function.name.value);
+                    }
                 }
                 Item::Variables(variables) => {
-                    for variable in variables {
-                        declarations.add(variable.name, Declared::Variable(variable))?;
-                    }
-                    declarations
-                        .device_variables
-                        .extend(variables.iter().filter(|v| is_device_variable(v)));
+                    variables.iter().for_each(|variable| this.add(variable.name, Declared::Variable(variable)));
+                    this.device_variables.extend(variables.iter().filter(|v| is_device_variable(v)));
                 }
-                Item::Alias { alias, target } => match declarations.get(target.value) {
-                    Some(function @ Declared::Function(_)) => declarations.add(*alias, function)?,
-                    _ => return Err(invalid(target.span, format!("`{target}` is not a function"))),
-                },
-                Item::File { .. } | Item::Hint => {}
+                Item::Broken(Broken { name: Some(name), is_kernel, error }) => {
+                    this.faults.insert(name.value, error.clone().into());
+                    this.kernels.extend(is_kernel.then_some(name.value));
+                }
+                Item::Broken(broken) => this.module_faults.push(broken.error.clone().into()),
+                Item::Alias { .. } | Item::File { .. } | Item::Hint => {}
             }
         }
-        Ok(declarations)
+        for item in &module.items {
+            if let Item::Alias { alias, target } = item.value {
+                this.add_alias(alias, target);
+            }
+        }
+        this.device_variables.retain(|variable| !this.faults.contains_key(variable.name.value));
+        this
     }
 
-    fn add(&mut self, name: Name<'a>, declared: Declared<'a>) -> Result<()> {
+    fn add(&mut self, name: Name<'a>, declared: Declared<'a>) {
         match self.by_name.get(name.value).map(|earlier| earlier.is_definition()) {
             Some(true) if declared.is_definition() => {
-                return Err(invalid(name.span, format!("`{name}` is defined twice")));
+                self.faults.insert(name.value, invalid(name.span, format!("`{name}` is defined twice")));
             }
             Some(_) if !declared.is_definition() => {}
             _ => _ = self.by_name.insert(name.value, declared),
         }
-        Ok(())
     }
 
-    pub(super) fn get(&self, name: &str) -> Option<Declared<'a>> {
-        self.by_name.get(name).copied()
-    }
-
-    pub(super) fn kernel(&self, name: &str) -> Option<&'a ast::Function<'a>> {
-        match self.get(name)? {
-            Declared::Function(function) if function.is_kernel && function.body.is_some() => {
-                Some(function)
+    fn add_alias(&mut self, alias: Name<'a>, target: Name) {
+        match self.get(target.value) {
+            Some(function @ Declared::Function(_)) => self.add(alias, function),
+            _ => {
+                let own = invalid(target.span, format!("`{target}` is not a function"));
+                self.faults.insert(alias.value, self.fault_in(target.value).cloned().unwrap_or(own));
             }
-            _ => None,
+        }
+    }
+
+    /// What the name stands for, unless its declaration is faulty.
+    pub(super) fn get(&self, name: &str) -> Option<Declared<'a>> {
+        self.by_name.get(name).copied().filter(|_| !self.faults.contains_key(name))
+    }
+
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        self.by_name.keys().copied()
+    }
+
+    pub(super) fn fault_in(&self, name: &str) -> Option<&Diagnostic> {
+        self.faults.get(name)
+    }
+
+    /// Every fault outside the functions' bodies, whether or not it breaks a kernel.
+    pub fn faults(&self) -> impl Iterator<Item = Diagnostic> {
+        let in_variables = self.device_variables().filter_map(|variable| {
+            Layout::of(variable).and_then(|layout| self.contents(variable, &layout)).err()
+        });
+        self.module_faults.iter().chain(self.faults.values()).cloned().chain(in_variables)
+    }
+
+    /// The names of the kernels, broken ones included, in alphabetical order.
+    pub fn kernels(&self) -> impl Iterator<Item = &'a str> {
+        self.kernels.iter().copied()
+    }
+
+    pub fn kernel(&self, name: &str) -> Result<&'a ast::Function<'a>> {
+        match (self.get(name), self.fault_in(name)) {
+            (Some(Declared::Function(function)), _) if self.kernels.contains(name) => Ok(function),
+            (_, Some(fault)) => Err(fault.clone()),
+            _ => Err(invalid(Span::default(), format!("there is no kernel `{name}`"))),
         }
     }
 
@@ -117,10 +158,8 @@ impl<'a> Declarations<'a> {
         layout.contents(variable, &|name, span: Span| match self.get(name) {
             Some(Declared::Variable(target)) if is_device_variable(target) => Ok(()),
             Some(Declared::Function(_)) => Err(function_address(name, span)),
-            _ => Err(invalid(
-                span,
-                format!("`{name}` is not a `.global` or `.const` variable of this module"),
-            )),
+            Some(Declared::Variable(target)) => Err(unsupported(span, format!("the address of `{}` in an initialiser", target.name))),
+            None => Err(self.fault_in(name).cloned().unwrap_or_else(|| invalid(span, format!("`{name}` is not declared")))),
         })
     }
 
@@ -140,6 +179,6 @@ impl<'a> Declarations<'a> {
     }
 }
 
-pub(super) fn function_address(name: &str, span: Span) -> ptx_parser::Diagnostic {
+pub(super) fn function_address(name: &str, span: Span) -> Diagnostic {
     unsupported(span, format!("taking the address of the function `{name}`"))
 }

@@ -10,55 +10,73 @@ mod launch;
 mod operands;
 mod scopes;
 mod special;
+mod untranslated;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 
 use ptx_parser::{Diagnostic, Span, ast};
 
 pub(crate) use declarations::{Declarations, declared_names};
 
-use crate::ir::{FunctionId, Module, VariableId};
-use crate::refusal::{Result, invalid, none_of};
+use crate::ir::{Function, FunctionId, Module, Terminator, VariableId};
 
 /// What the functions of one module share while they are resolved.
 struct Linker<'a> {
-    declarations: Declarations<'a>,
-    /// The functions reached so far, in the order of their ids.
-    functions: Vec<&'a ast::Function<'a>>,
+    declarations: &'a Declarations<'a>,
+    /// The functions reached but not yet resolved, in the order of their ids.
+    pending: VecDeque<&'a ast::Function<'a>>,
     function_ids: HashMap<&'a str, FunctionId>,
     variable_ids: HashMap<&'a str, VariableId>,
     faults: Vec<Diagnostic>,
+    has_all_signatures: bool,
 }
 
 impl<'a> Linker<'a> {
     /// The function's id. The first use queues it to be resolved.
     fn reach(&mut self, function: &'a ast::Function<'a>) -> FunctionId {
+        let next = FunctionId::from_u32(self.function_ids.len() as u32);
         *self.function_ids.entry(function.name.value).or_insert_with(|| {
-            self.functions.push(function);
-            FunctionId::from_u32(self.functions.len() as u32 - 1)
+            self.pending.push_back(function);
+            next
         })
     }
 }
 
-pub(crate) fn resolve(text: &str, kernel: &str) -> Result<Module, Vec<Diagnostic>> {
-    let syntax = ptx_parser::parse_module(text).map_err(|error| vec![error.into()])?;
-    let declarations = Declarations::new(&syntax).map_err(|fault| vec![fault])?;
-    let no_kernel = || vec![invalid(Span::default(), format!("there is no kernel `{kernel}`"))];
-    let kernel = declarations.kernel(kernel).ok_or_else(no_kernel)?;
+/// Where resolution starts.
+#[derive(Clone, Copy)]
+pub(crate) enum Root<'a> {
+    Kernel(&'a ast::Function<'a>),
+    /// Functions to check though no kernel calls them. They get an empty one.
+    Uncalled(&'a [&'a ast::Function<'a>]),
+}
 
-    let signature = launch::bounds(kernel).map_err(|fault| vec![fault])?;
-    let mut module = Module { signature, ..Module::default() };
+/// The faults, and the module without the statements that have them. There is no module if a
+/// parameter was faulty, since calls to its function would then seem wrong.
+pub(crate) fn resolve<'a>(text: &'a str, declarations: &'a Declarations<'a>, root: Root<'a>) -> (Option<Module>, Vec<Diagnostic>) {
+    let mut module = Module::default();
     let mut linker = Linker {
         declarations,
-        functions: Vec::new(),
+        pending: VecDeque::new(),
         function_ids: HashMap::new(),
         variable_ids: HashMap::new(),
         faults: Vec::new(),
+        has_all_signatures: true,
     };
-    linker.reach(kernel);
-    while let Some(&next) = linker.functions.get(module.functions.len()) {
+    match root {
+        Root::Kernel(kernel) => {
+            module.signature = launch::bounds(kernel).map_err(|fault| linker.faults.push(fault)).unwrap_or_default();
+            linker.reach(kernel);
+        }
+        Root::Uncalled(functions) => {
+            let mut kernel = Function::new("", Span::default());
+            kernel.blocks[Function::ENTRY].end = Terminator::Jump(Function::EXIT);
+            linker.function_ids.insert("", module.functions.push(kernel));
+            functions.iter().for_each(|function| _ = linker.reach(function));
+        }
+    }
+    while let Some(next) = linker.pending.pop_front() {
         let function = body::resolve(text, next, &mut linker, &mut module.variables);
         module.functions.push(function);
     }
-    none_of(linker.faults).map(|()| module)
+    (linker.has_all_signatures.then_some(module), linker.faults)
 }

@@ -3,12 +3,12 @@
 use ptx_parser::ast::Guard;
 use ptx_parser::modifiers::StateSpace;
 use ptx_parser::operand::{Constant, Operand as Written, OperandKind};
-use ptx_parser::{Diagnostic, Kind, OperandType, Span, Type, Usage};
+use ptx_parser::{Kind, OperandType, Span, Type, Usage};
 
 use super::body::Resolver;
 use super::declarations::{Declared, function_address};
 use super::scopes::{Registers, Symbol};
-use super::special::special;
+use super::special::{is_vector, special};
 use crate::ir::{Operand, Storage, Ty};
 use crate::layout::{Layout, constant_bits};
 use crate::refusal::{Result, invalid, unsupported};
@@ -35,6 +35,7 @@ impl Want {
         let is_integer = |ty: Type| matches!(ty.kind(), Kind::Signed | Kind::Unsigned);
         let kinds_agree = register == self.ty
             || (is_integer(register) && is_integer(self.ty))
+            || (register == Type::F16x2 && is_integer(self.ty))
             || [register, self.ty].iter().any(|ty| ty.kind() == Kind::Bits);
         let wider = self.relaxed && register.bits() > self.ty.bits();
         kinds_agree && (wider || register.bits() == self.ty.bits())
@@ -43,10 +44,6 @@ impl Want {
 
 fn bit_type(bits: u32) -> Option<Type> {
     [Type::B8, Type::B16, Type::B32, Type::B64].into_iter().find(|ty| ty.bits() == bits)
-}
-
-fn undeclared(name: &str, span: Span) -> Diagnostic {
-    invalid(span, format!("`{name}` is not declared"))
 }
 
 impl<'r> Resolver<'r, '_> {
@@ -79,6 +76,10 @@ impl<'r> Resolver<'r, '_> {
                 )
             }
             OperandType::Address => self.address(operand).map(Box::new).map(Operand::Memory),
+            OperandType::Coordinates | OperandType::Selected | OperandType::Any => {
+                self.check_loosely(operand, usage)?;
+                Err(unsupported(operand.span, "this kind of operand"))
+            }
             OperandType::Label => self.targets(operand),
             OperandType::Callee => self.callee(operand),
             OperandType::Arguments => {
@@ -107,6 +108,9 @@ impl<'r> Resolver<'r, '_> {
                 format!("a `{}` variable outside a function", variable.space),
             ));
         }
+        if variable.ty.kind() == Kind::Opaque {
+            return Err(unsupported(span, format!("a `{}` variable", variable.ty)));
+        }
         let layout = Layout::of(variable)?;
         let id = match self.linker.variable_ids.get(name) {
             Some(&id) => id,
@@ -132,6 +136,11 @@ impl<'r> Resolver<'r, '_> {
     fn element_count(&self, operand: &Written) -> u32 {
         match &operand.value {
             OperandKind::Vector(items) => items.len() as u32,
+            OperandKind::Name { name, component: None, .. }
+                if is_vector(name) && self.local(name).is_none() =>
+            {
+                4
+            }
             _ => self.whole_registers(operand).map_or(1, |(_, registers, _)| registers.lanes),
         }
     }
@@ -163,7 +172,9 @@ impl<'r> Resolver<'r, '_> {
             OperandKind::Name { name, component, offset } => {
                 self.named(name, component, offset, want, span)?
             }
-            OperandKind::Element { name, index } => self.element(name, index, want, span)?,
+            OperandKind::Element { name, register, index } => {
+                self.element(name, register, index, want, span)?
+            }
             OperandKind::Not(name) => match self.named(name, None, 0, want, span)? {
                 Operand::Register { register, ty: Ty::BOOL, .. } => Operand::Not(register),
                 _ => return Err(invalid(span, "only a predicate can be negated")),
@@ -180,10 +191,23 @@ impl<'r> Resolver<'r, '_> {
         Ok(resolved)
     }
 
-    fn element(&mut self, name: &str, index: i64, want: Want, span: Span) -> Result<Operand> {
-        let Some(Symbol::Variable { stride, .. }) = self.symbol(name, span)? else {
-            return Err(invalid(span, format!("`{name}` is not an array")));
+    fn element(
+        &mut self,
+        name: &str,
+        register: Option<&str>,
+        index: i64,
+        want: Want,
+        span: Span,
+    ) -> Result<Operand> {
+        let stride = match self.symbol(name, span)? {
+            Some(Symbol::Variable { stride, .. }) => stride,
+            Some(_) => return Err(invalid(span, format!("`{name}` is not an array"))),
+            None => return Err(self.undeclared(name, span)),
         };
+        if let Some(register) = register {
+            self.check_declared(register, span)?;
+            return Err(unsupported(span, "indexing an array by a register"));
+        }
         self.named(name, None, index.wrapping_mul(stride as i64), want, span)
     }
 
@@ -197,10 +221,11 @@ impl<'r> Resolver<'r, '_> {
     ) -> Result<Operand> {
         let ty = Ty::from(want.ty);
         let is_number = ty.is_int() && ty.lanes == 1 && ty != Ty::BOOL;
-        if offset != 0 && !is_number {
-            return Err(invalid(span, "only an integer can have an offset"));
+        let symbol = self.symbol(name, span)?;
+        if offset != 0 && !is_number && symbol.is_some() {
+            return Err(unsupported(span, format!("an offset on a `{}` operand", want.ty)));
         }
-        match self.symbol(name, span)? {
+        match symbol {
             Some(Symbol::Register(registers, number)) => {
                 let lane = match component {
                     None if registers.lanes == 1 => Some(0),
@@ -213,19 +238,21 @@ impl<'r> Resolver<'r, '_> {
                 let lane = lane.ok_or_else(|| invalid(span, "this does not name one register"))?;
                 self.typed_register(name, (registers, number, lane), offset, want, span)
             }
-            Some(Symbol::Variable { id, .. })
-                if is_number && ty.bits() >= 32 && component.is_none() =>
-            {
-                if ty.bits() < 64 && self.b.variable(id).storage == Storage::Global {
-                    return Err(unsupported(span, format!("the address of `{name}` in 32 bits")));
+            Some(Symbol::Variable { id, .. }) if is_number && component.is_none() => {
+                let (bits, is_global) = (ty.bits(), self.b.variable(id).storage == Storage::Global);
+                if bits < if is_global { 64 } else { 32 } {
+                    return Err(unsupported(span, format!("the address of `{name}` in {bits} bits")));
                 }
                 Ok(Operand::Variable { variable: id, offset, ty })
             }
             Some(_) => Err(invalid(span, format!("`{name}` is not a `{}` value", want.ty))),
-            None => match special(name, component, span)? {
-                Some(special) if is_number && offset == 0 => Ok(Operand::Special { special, ty }),
+            None => match special(name, component, span) {
+                None => Err(self.undeclared(name, span)),
+                Some(_) if want.written => Err(invalid(span, format!("`{name}` is read-only"))),
+                Some(Err(fault)) => Err(fault),
+                Some(_) if offset != 0 => Err(unsupported(span, "an offset on a special register")),
+                Some(Ok(special)) if is_number => Ok(Operand::Special { special, ty }),
                 Some(_) => Err(invalid(span, format!("`{name}` can only be read as an integer"))),
-                None => Err(undeclared(name, span)),
             },
         }
     }
@@ -250,19 +277,25 @@ impl<'r> Resolver<'r, '_> {
     fn address(&mut self, operand: &Written) -> Result<Operand> {
         let span = operand.span;
         match operand.value {
-            OperandKind::Element { name, index } => {
-                self.element(name, index, Want::read(Type::U64), span)
+            OperandKind::Element { name, register, index } => {
+                self.element(name, register, index, Want::read(Type::U64), span)
+            }
+            OperandKind::Unified(ref address) => {
+                self.address(address)?;
+                Err(unsupported(span, "a `.unified` address"))
             }
             OperandKind::Address { base: Some(name), offset } => {
-                let is_narrow =
-                    matches!(self.local(name), Some(Symbol::Register(r, _)) if r.ty.bits() == 32);
-                self.named(
-                    name,
-                    None,
-                    offset,
-                    Want::read(if is_narrow { Type::U32 } else { Type::U64 }),
-                    span,
-                )
+                let ty = match self.local(name) {
+                    Some(Symbol::Register(registers, _)) => match registers.ty.bits() {
+                        32 => Type::U32,
+                        bits @ (8 | 16) => {
+                            return Err(unsupported(span, format!("an address of {bits} bits")));
+                        }
+                        _ => Type::U64,
+                    },
+                    _ => Type::U64,
+                };
+                self.named(name, None, offset, Want::read(ty), span)
             }
             OperandKind::Address { base: None, offset } => {
                 Ok(Operand::Constant { bits: (offset as u64).into(), ty: Ty::I64 })
@@ -275,7 +308,7 @@ impl<'r> Resolver<'r, '_> {
         let label = |name: &str, span| match self.local(name) {
             Some(Symbol::Label(block)) => Ok(block),
             Some(_) => Err(invalid(span, format!("`{name}` is not a label"))),
-            None => Err(undeclared(name, span)),
+            None => Err(self.undeclared(name, span)),
         };
         let name = plain_name(operand)?;
         let blocks = match self.local(name) {
@@ -299,11 +332,12 @@ impl<'r> Resolver<'r, '_> {
                     Some((_, feature)) => {
                         unsupported(span, format!("`{feature}` on the device (a call to `{name}`)"))
                     }
-                    None => invalid(span, format!("`{name}` is not defined in this module")),
+                    None if function.linkage.is_some() => unsupported(span, format!("linking to `{name}` in another module")),
+None => invalid(span, format!("`{name}` is declared, but never defined")),
                 }),
             },
             Some(_) => Err(invalid(span, format!("`{name}` is not a `.func`"))),
-            None => Err(undeclared(name, span)),
+            None => Err(self.undeclared(name, span)),
         }
     }
 
@@ -323,7 +357,8 @@ impl<'r> Resolver<'r, '_> {
                     {
                         Ok(Operand::Variable { variable: id, offset: 0, ty: Ty::I64 })
                     }
-                    _ => Err(invalid(
+                    None if self.linker.declarations.get(name).is_none() => Err(self.undeclared(name, operand.span)),
+_ => Err(invalid(
                         operand.span,
                         format!("`{name}` is neither a register nor a `.param`"),
                     )),

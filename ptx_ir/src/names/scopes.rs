@@ -8,6 +8,9 @@ use ptx_parser::ast::Name;
 use crate::ir::{Block, VariableId};
 use crate::refusal::{Result, invalid};
 
+/// The digits of the largest number that a range can hold.
+const MOST_DIGITS: usize = 20;
+
 /// A `.reg` declaration. Its registers come into being when they are used, so a range such as
 /// `%r<1000000>` costs nothing.
 #[derive(Clone, Copy)]
@@ -53,8 +56,21 @@ impl<'a> Scope<'a> {
         unique(name, self.ranges.insert(name.value, (registers, length)).is_none())
     }
 
+    /// The names that `name` may be a misspelling of.
+    pub fn spellings(&self, name: &str) -> impl Iterator<Item = String> {
+        let number = &name[without_number(name).len()..];
+        let in_ranges = self.ranges.keys().map(move |prefix| format!("{prefix}{number}"));
+        let declared = self.symbols.keys().map(|&symbol| symbol.to_owned());
+        in_ranges.filter(|spelling| self.get(spelling).is_some()).chain(declared)
+    }
+
+    /// The length of the range that `name` would be in if its number were low enough.
+    pub fn range_length(&self, name: &str) -> Option<u64> {
+        self.ranges.get(without_number(name)).map(|&(_, length)| length)
+    }
+
     pub fn get(&self, name: &str) -> Option<Symbol<'a>> {
-        let digits = name.bytes().rev().take_while(u8::is_ascii_digit).count();
+        let digits = (name.len() - without_number(name).len()).min(MOST_DIGITS);
         // The range's own name may end in digits too.
         let in_range = |split| {
             let (prefix, number) = name.split_at(split);
@@ -67,6 +83,10 @@ impl<'a> Scope<'a> {
             .copied()
             .or_else(|| (name.len() - digits..name.len()).find_map(in_range))
     }
+}
+
+pub(super) fn without_number(name: &str) -> &str {
+    name.trim_end_matches(|c: char| c.is_ascii_digit())
 }
 
 fn unique(name: Name, is_new: bool) -> Result<()> {

@@ -5,34 +5,61 @@ use ptx_parser::Span;
 use crate::ir::{Axis, LaneMask, Special};
 use crate::refusal::{Result, invalid, unsupported};
 
-/// How the names of the manual's other special registers begin.
+/// The manual's other special registers that are vectors.
+const OTHER_VECTORS: [&str; 4] = ["%clusterid", "%nclusterid", "%cluster_ctaid", "%cluster_nctaid"];
+
 #[rustfmt::skip]
-const UNSUPPORTED: [&str; 12] = [
-    "%smid", "%nsmid", "%gridid", "%pm", "%envreg", "%cluster", "%ncluster", "%is_explicit_cluster",
-    "%reserved_smem", "%total_smem_size", "%aggr_smem_size", "%current_graph_exec",
+const OTHER_SCALARS: [&str; 12] = [
+    "%smid", "%nsmid", "%gridid", "%is_explicit_cluster", "%cluster_ctarank", "%cluster_nctarank",
+    "%reserved_smem_offset_begin", "%reserved_smem_offset_end", "%reserved_smem_offset_cap",
+    "%total_smem_size", "%aggr_smem_size", "%current_graph_exec",
 ];
 
-/// The special register of this name, or `None` if there is none.
-pub(super) fn special(name: &str, component: Option<&str>, span: Span) -> Result<Option<Special>> {
-    let axis = || match component {
-        Some("x") => Ok(Axis::X),
-        Some("y") => Ok(Axis::Y),
-        Some("z") => Ok(Axis::Z),
-        _ => Err(unsupported(span, format!("`{name}` without `.x`, `.y` or `.z`"))),
+/// Those that come in rows: the text before the number, how many there are, and the text after.
+const OTHER_ROWS: [(&str, u32, &str); 4] =
+    [("%pm", 8, ""), ("%pm", 8, "_64"), ("%envreg", 32, ""), ("%reserved_smem_offset_", 2, "")];
+
+/// The special register of this name, or why it cannot be read so, or `None` if there is none.
+pub(super) fn special(name: &str, component: Option<&str>, span: Span) -> Option<Result<Special>> {
+    let untranslated = |written: &str| unsupported(span, format!("the special register `{written}`"));
+    if is_vector(name) {
+        let axis = match component {
+            Some("x" | "r") => Axis::X,
+            Some("y" | "g") => Axis::Y,
+            Some("z" | "b") => Axis::Z,
+            Some(fourth @ ("w" | "a")) => return Some(Err(untranslated(&format!("{name}.{fourth}")))),
+            Some(other) => return Some(Err(invalid(span, format!("`{name}` has no `.{other}`")))),
+            None => return Some(Err(unsupported(span, format!("reading all of `{name}` at once")))),
+        };
+        return Some(vector(name).map(|along| along(axis)).ok_or_else(|| untranslated(name)));
+    }
+    let special = scalar(name);
+    (special.is_some() || is_other_scalar(name)).then(|| match component {
+        Some(_) => Err(invalid(span, format!("`{name}` is not a vector"))),
+        None => special.ok_or_else(|| untranslated(name)),
+    })
+}
+
+pub(super) fn is_vector(name: &str) -> bool {
+    vector(name).is_some() || OTHER_VECTORS.contains(&name)
+}
+
+fn is_other_scalar(name: &str) -> bool {
+    let is_in_row = |&(start, count, end): &(&str, u32, &str)| {
+        let digits = name.strip_prefix(start).and_then(|rest| rest.strip_suffix(end));
+        digits.and_then(|digits| digits.parse().ok()).is_some_and(|number: u32| number < count)
     };
-    Ok(Some(match name {
-        "%tid" => Special::ThreadId(axis()?),
-        "%ntid" => Special::BlockSize(axis()?),
-        "%ctaid" => Special::BlockId(axis()?),
-        "%nctaid" => Special::GridSize(axis()?),
-        _ if UNSUPPORTED.iter().any(|start| name.starts_with(start)) => {
-            return Err(unsupported(span, format!("the special register `{name}`")));
-        }
-        _ => match (scalar(name), component) {
-            (Some(_), Some(_)) => return Err(invalid(span, format!("`{name}` is not a vector"))),
-            (special, _) => return Ok(special),
-        },
-    }))
+    OTHER_SCALARS.contains(&name) || OTHER_ROWS.iter().any(is_in_row)
+}
+
+fn vector(name: &str) -> Option<fn(Axis) -> Special> {
+    Some(match name {
+        "%tid" => Special::ThreadId,
+        "%ntid" => Special::BlockSize,
+        "%ctaid" => Special::BlockId,
+        "%nctaid" => Special::GridSize,
+        _ => return None,
+    })
 }
 
 fn scalar(name: &str) -> Option<Special> {

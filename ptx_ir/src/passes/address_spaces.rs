@@ -23,7 +23,7 @@ use crate::ir::*;
 /// What a value was computed from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Origin {
-    /// Nothing yet: a loop's value on its first visit, or a register that was never written.
+    /// Nothing yet: a loop's value on its first visit.
     #[default]
     Unknown,
     /// No address of any kind.
@@ -122,6 +122,8 @@ impl Origins {
             if let ValueKind::Constant(bits) = data.kind {
                 let is_small = data.ty.width() < 64 || i32::try_from(bits as i64).is_ok();
                 origins.0[value] = if is_small { Number } else { Opaque };
+            } else if data.kind == ValueKind::Unspecified {
+                origins.0[value] = Number;
             }
         }
         function.inputs.iter().for_each(|&input| origins.0[input] = foreign(function.ty(input)));
@@ -161,13 +163,18 @@ impl Origins {
         let arg = |index: usize| self.0[inst.args[index]];
         let all = || inst.args.iter().map(|&arg| self.0[arg]);
         let scrambled = || all().map(Origin::scrambled).fold(Number, Origin::plus);
+        // A register that was never written may as well hold an address like the others.
+        let any_of = |values: &[Value]| {
+            let written = values.iter().filter(|&&value| function.values[value].kind != ValueKind::Unspecified);
+            written.map(|&value| self.0[value]).reduce(Origin::or).unwrap_or(Number)
+        };
         let is_minus_one =
             |value| function.values[value].kind == ValueKind::Constant(u64::MAX.into());
         let pointing_into = |space| Address { space, generic: false };
         match (&inst.op, ty.space()) {
             (Op::AddressOf(_), Some(space)) => pointing_into(space),
-            (Op::Phi(_), _) => all().fold(Unknown, Origin::or),
-            (Op::Select, _) if ty.lanes == 1 => arg(1).or(arg(2)),
+            (Op::Phi(_), _) => any_of(&inst.args),
+            (Op::Select, _) if ty.lanes == 1 => any_of(&inst.args[1..]),
             (Op::Int(IntOp::Add) | Op::Offset, _) if ty.lanes == 1 => arg(0).plus(arg(1)),
             (Op::Int(IntOp::Sub), _) if ty.lanes == 1 => arg(0).plus(arg(1).negated()),
             (Op::Int(IntOp::Xor), _) => arg(0).negated().plus(arg(1).negated()),
@@ -265,8 +272,8 @@ impl Twinner<'_, '_> {
     fn derive(&self, inst: &Inst, ty: Ty) -> Option<Value> {
         let b = self.b;
         let origin = |index: usize| self.origins.0[inst.args[index]];
-        let twin = |&arg: &Value| match self.origins.0[arg] {
-            Unknown => Some(b.unspecified(ty)),
+        let twin = |&arg: &Value| match b.kind(arg) {
+            ValueKind::Unspecified => Some(b.unspecified(ty)),
             _ => self.twins[arg].filter(|&twin| b.ty(twin) == ty),
         };
         let offset = |base: usize, bytes: Value| {

@@ -10,13 +10,13 @@
 
 use cranelift_entity::PrimaryMap;
 use kernel_abi::Parameter;
-use ptx_parser::Instruction;
+use ptx_parser::{Diagnostic, Instruction};
 use ptx_parser::instructions::control::{Call, Control};
 
 use super::{Outcome, rewrite};
 use crate::builder::{Builder, Variables};
 use crate::ir::*;
-use crate::refusal::{Result, invalid};
+use crate::refusal::{Result, invalid, none_of};
 
 /// CUDA's limit on a kernel's parameters. It bounds a function's too.
 const MOST_BYTES: u64 = 32764;
@@ -40,20 +40,22 @@ pub(crate) fn call(op: &Op) -> Option<&Call<Operand>> {
 }
 
 pub(crate) fn run(module: &mut Module) -> Outcome {
-    place_variables(module).map_err(|fault| vec![fault])?;
+    let too_large = place_variables(module);
     let functions = module.functions.values_mut();
     let sizes: PrimaryMap<FunctionId, _> =
         functions.map(|f| bind_formals(f, &mut module.variables)).collect();
-    rewrite(module, |b, _, inst| match call(&inst.op) {
+    let mismatches = rewrite(module, |b, _, inst| match call(&inst.op) {
         Some(call) => lower_call(b, call, &sizes),
         None => {
             b.keep(inst);
             Ok(())
         }
-    })
+    });
+    none_of(too_large.into_iter().chain(mismatches.err().into_iter().flatten()).collect())
 }
 
-fn place_variables(module: &mut Module) -> Result<()> {
+fn place_variables(module: &mut Module) -> Vec<Diagnostic> {
+    let mut faults = Vec::new();
     let too_large = |variable: &Variable| {
         invalid(variable.span, format!("the parameters take more than {MOST_BYTES} bytes"))
     };
@@ -65,8 +67,8 @@ fn place_variables(module: &mut Module) -> Result<()> {
         let variable = &mut module.variables[id];
         let offset = end.next_multiple_of(variable.align);
         end = offset + variable.size;
-        if end > MOST_BYTES {
-            return Err(too_large(variable));
+        if end > MOST_BYTES && faults.is_empty() {
+            faults.push(too_large(variable));
         }
         variable.storage = Storage::Argument(offset as u32);
         module
@@ -78,12 +80,13 @@ fn place_variables(module: &mut Module) -> Result<()> {
 
     for variable in module.variables.values_mut().filter(|v| v.storage == Storage::Param) {
         if variable.size > MOST_BYTES {
-            return Err(too_large(variable));
+            faults.push(too_large(variable));
+            variable.size = MOST_BYTES;
         }
         variable.storage = Storage::Local;
         variable.align = variable.align.max(PIECE);
     }
-    Ok(())
+    faults
 }
 
 /// Copies a function's inputs into its parameters, and its results into what it returns.

@@ -6,7 +6,8 @@
 //! records which members it has missed, and at the end of the kernel two lanes that have missed
 //! *each other* stop the launch. A lane that had exited is missed too, but misses nobody back.
 //!
-//! A kernel whose meeting points all lie on one path cannot split, and pays nothing.
+//! The same goes for lanes that reach one instruction in different turns of a loop. A kernel whose
+//! meeting points all lie on one path, outside loops, cannot split and pays nothing.
 //!
 //! Expects: no guards, and calls still as PTX wrote them.
 
@@ -68,7 +69,7 @@ fn members(op: &Op) -> Option<Operand> {
     }
 }
 
-/// Whether a callee has a meeting point, or the kernel has two of which neither dominates the other.
+/// Whether a meeting point is in a callee or in a loop, or neither of two dominates the other.
 fn can_split(module: &Module) -> bool {
     let meets = |inst: &Inst| members(&inst.op).is_some();
     if module.functions.values().skip(1).any(|callee| callee.instructions().any(meets)) {
@@ -77,9 +78,10 @@ fn can_split(module: &Module) -> bool {
     let kernel = module.kernel();
     let cfg = Cfg::new(kernel);
     let dominators = Dominators::new(&cfg);
+    let in_loops = cfg.in_loops();
     let mut blocks = cfg.order;
     blocks.retain(|&block| kernel.blocks[block].insts.iter().any(meets));
-    blocks.windows(2).any(|pair| !dominators.dominates(pair[0], pair[1]))
+    blocks.iter().any(|&block| in_loops[block]) || blocks.windows(2).any(|pair| !dominators.dominates(pair[0], pair[1]))
 }
 
 /// Hands the record to the callee as a last argument, and takes it back as a last result.

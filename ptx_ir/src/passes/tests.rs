@@ -109,6 +109,13 @@ mod split_warps {
     }
 
     #[test]
+    fn a_meeting_point_is_watched_in_a_loop_but_not_after_one() {
+        let is_watched = |body: String| after("split warps", &body).contains("missed_lanes");
+        assert!(is_watched(format!("again: @%p1 {SHUFFLE} @%p2 bra again;")));
+        assert!(!is_watched(format!("again: @%p2 bra done; bra again; done: {SHUFFLE}")));
+    }
+
+    #[test]
     fn meeting_points_in_both_arms_are_watched() {
         assert_snapshot!(after("split warps", &format!("@%p1 {SHUFFLE} @!%p1 {SHUFFLE}")));
     }
@@ -236,6 +243,17 @@ mod address_spaces {
         ] {
             assert_eq!(store_space(&format!("{index} {base} {store}")), space, "{base}");
         }
+    }
+
+    #[test]
+    fn an_offset_from_a_half_written_register_is_kept() {
+        let text = after(
+            "address spaces",
+            ".shared .b32 tile[64]; .reg .b16 low, never; ld.global.b16 low, [%out];
+             mov.b32 %r1, {low, never}; and.b32 %r1, %r1, 0xffff; mov.u32 %r2, tile; add.s32 %r3, %r2, %r1;
+             setp.eq.b16 %p1, low, 8; selp.b32 %r3, %r3, %r2, %p1; st.shared.b32 [%r3], 1;",
+        );
+        assert!(text.contains("shared* = offset") && text.contains("shared* = select"), "{text}");
     }
 
     #[test]

@@ -22,7 +22,7 @@ pub(super) fn instruction<'a>(
 
     let mut operands = Vec::new();
     let mut after_bar = false;
-    while peek(input) != Some(';') || !operands.is_empty() {
+    while !matches!(peek(input), Some(';') | None) || !operands.is_empty() {
         let operand = operand(input, candidates.take_lists())?;
         operands.push(WrittenOperand { operand, after_bar });
         after_bar = eat(input, '|');

@@ -4,18 +4,20 @@ mod constant;
 mod instruction;
 mod item;
 mod operand;
+mod recovery;
 mod statement;
 mod variable;
 
 use winnow::prelude::*;
-use winnow::stream::Stream;
+use winnow::stream::{Location, Stream};
 
-use crate::ast::{Module, Statement};
+use crate::ast::{Item, Module, Statement};
 use crate::error::MOST_TEXT;
 use crate::lexer::{Failure, Input, peek, spanned};
 use crate::{ErrorKind, ParseError, Span, Spanned};
 
-/// Reads a module's header and declarations. Function bodies are only delimited.
+/// Reads a module's header and declarations. Function bodies are only delimited. Only a bad header
+/// is an error: a bad declaration becomes an [`Item::Broken`], and parsing resumes after it.
 pub fn parse_module(text: &str) -> Result<Module<'_>, ParseError> {
     if text.len() > MOST_TEXT {
         return Err(ErrorKind::TooLong.at(Span::default()));
@@ -24,29 +26,46 @@ pub fn parse_module(text: &str) -> Result<Module<'_>, ParseError> {
     let header = spanned(item::header).parse_next(input).map_err(into_error)?;
     let mut items = Vec::new();
     while peek(input).is_some() {
-        items.push(spanned(item::item).parse_next(input).map_err(into_error)?);
+        let start = *input;
+        let value = item::item(input).unwrap_or_else(|failure| {
+            *input = start;
+            Item::Broken(recovery::skip_item(input, into_error(failure)))
+        });
+        items.push(Spanned { value, span: span_between(&start, input) });
     }
     Ok(Module { header, items })
 }
 
-/// Reads the body that [`parse_module`] found at `body` in `text`. After a bad statement it goes
-/// on with the next, so that one run reports them all.
-pub fn parse_body(text: &str, body: Span) -> Result<Vec<Spanned<Statement<'_>>>, Vec<ParseError>> {
-    let input = &mut Input::new(&text[..body.range().end]);
+/// Reads, one by one, the statements of the body that [`parse_module`] found at `body` in `text`.
+/// A bad statement gives one error, and parsing resumes after it.
+pub fn statements(text: &str, body: Span) -> impl Iterator<Item = Result<Spanned<Statement<'_>>, Spanned<ParseError>>> {
+    let mut input = Input::new(&text[..body.range().end]);
     input.next_slice(body.range().start);
-    let (mut statements, mut errors) = (Vec::new(), Vec::new());
-    while peek(input).is_some() {
-        let start = input.checkpoint();
-        match spanned(statement::statement).parse_next(input) {
-            Ok(statement) => statements.push(statement),
+    std::iter::from_fn(move || {
+        peek(&mut input)?;
+        let start = input;
+        Some(match statement::statement(&mut input) {
+            Ok(value) => Ok(Spanned { value, span: span_between(&start, &input) }),
             Err(failure) => {
-                errors.push(into_error(failure));
-                input.reset(&start);
-                while peek(input).is_some() && input.next_token() != Some(';') {}
+                let error = into_error(failure);
+                input = start;
+                recovery::skip_statement(&mut input, &error);
+                let value = ErrorKind::Statement(Box::new(error.kind)).at(error.span);
+                Err(Spanned { value, span: span_between(&start, &input) })
             }
-        }
-    }
-    if errors.is_empty() { Ok(statements) } else { Err(errors) }
+        })
+    })
+}
+
+/// All [`statements`] of a body, or all its errors.
+pub fn parse_body(text: &str, body: Span) -> Result<Vec<Spanned<Statement<'_>>>, Vec<ParseError>> {
+    let mut errors = Vec::new();
+    let parsed = statements(text, body).filter_map(|each| each.map_err(|error| errors.push(error.value)).ok()).collect();
+    if errors.is_empty() { Ok(parsed) } else { Err(errors) }
+}
+
+fn span_between(start: &Input, end: &Input) -> Span {
+    (start.current_token_start()..end.previous_token_end()).into()
 }
 
 fn into_error(failure: Failure) -> ParseError {

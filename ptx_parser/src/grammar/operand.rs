@@ -4,6 +4,7 @@ use winnow::combinator::{opt, preceded, separated};
 use winnow::prelude::*;
 
 use super::constant::{WARP_SIZE, constant, integer};
+use crate::Spanned;
 use crate::lexer::{self, Input, Parsed, dotted, eat, expect, peek, require, spanned, symbol};
 use crate::operand::{Operand, OperandKind};
 
@@ -38,30 +39,70 @@ fn group<'a>(input: &mut Input<'a>, open: char, close: char) -> Parsed<Vec<Opera
 }
 
 fn address<'a>(input: &mut Input<'a>) -> Parsed<OperandKind<'a>> {
-    require(input, '[')?;
-    let base = opt(symbol_name).parse_next(input)?;
-    let offset = if base.is_some() { offset(input)? } else { integer(input)? };
-    require(input, ']').map(|()| OperandKind::Address { base, offset })
+    let inside = |input: &mut Input<'a>| {
+        require(input, '[')?;
+        let base = opt(spanned(symbol_name)).parse_next(input)?;
+        let kind = match base {
+            Some(handle) if peek(input) == Some(',') => coordinates(input, handle)?,
+            Some(base) => OperandKind::Address { base: Some(base.value), offset: offset(input)? },
+            None => OperandKind::Address { base: None, offset: integer(input)? },
+        };
+        require(input, ']').map(|()| kind)
+    };
+    let address = spanned(inside).parse_next(input)?;
+    Ok(match opt(lexer::directive("unified")).parse_next(input)? {
+        Some(()) => OperandKind::Unified(Box::new(address)),
+        None => address.value,
+    })
+}
+
+/// What follows the handle of a texture, a surface or a tensor.
+fn coordinates<'a>(input: &mut Input<'a>, handle: Spanned<&'a str>) -> Parsed<OperandKind<'a>> {
+    let value = OperandKind::Name { name: handle.value, component: None, offset: 0 };
+    let mut items = vec![Operand { value, span: handle.span }];
+    while eat(input, ',') {
+        let item = |input: &mut Input<'a>| match peek(input) {
+            Some('{') => group(input, '{', '}').map(OperandKind::Vector),
+            _ => scalar(input),
+        };
+        items.push(spanned(item).parse_next(input)?);
+    }
+    Ok(OperandKind::Coordinates(items))
 }
 
 fn scalar<'a>(input: &mut Input<'a>) -> Parsed<OperandKind<'a>> {
-    if let Some(name) = opt(preceded(symbol('!'), symbol_name)).parse_next(input)? {
-        return Ok(OperandKind::Not(name));
-    }
-    let Some(name) = opt(symbol_name).parse_next(input)? else {
-        let starts_constant = |c: char| c.is_ascii_digit() || "W.+-!~(".contains(c);
-        let start = winnow::combinator::peek(winnow::token::one_of(starts_constant));
-        lexer::skip_trivia(input);
-        expect("an operand", start).parse_next(input)?;
-        return constant(input).map(OperandKind::Constant);
+    let with_name = match peek(input) {
+        Some('!') => opt(preceded('!', symbol_name.map(OperandKind::Not))).parse_next(input)?,
+        Some('-') => {
+            let negated = spanned(named).map(Box::new).map(OperandKind::Minus);
+            opt(preceded('-', negated)).parse_next(input)?
+        }
+        _ => opt(named).parse_next(input)?,
     };
+    if let Some(operand) = with_name {
+        return Ok(operand);
+    }
+    let starts_constant = |c: char| c.is_ascii_digit() || "W.+-!~(".contains(c);
+    let start = winnow::combinator::peek(winnow::token::one_of(starts_constant));
+    expect("an operand", start).parse_next(input)?;
+    constant(input).map(OperandKind::Constant)
+}
+
+/// An operand that begins with a name.
+fn named<'a>(input: &mut Input<'a>) -> Parsed<OperandKind<'a>> {
+    let name = symbol_name(input)?;
     if name == "_" {
         return Ok(OperandKind::Sink);
     }
-    if opt(symbol('[')).parse_next(input)?.is_some() {
-        let index = integer(input)?;
-        return require(input, ']').map(|()| OperandKind::Element { name, index });
+    // Most names end their operand.
+    if input.starts_with([',', ';']) {
+        return Ok(OperandKind::Name { name, component: None, offset: 0 });
     }
-    let component = if input.starts_with('.') { opt(dotted).parse_next(input)? } else { None };
-    Ok(OperandKind::Name { name, component: component.map(|c| c.value), offset: offset(input)? })
+    if opt(symbol('[')).parse_next(input)?.is_some() {
+        let register = opt(symbol_name).parse_next(input)?;
+        let index = if register.is_some() { offset(input)? } else { integer(input)? };
+        return require(input, ']').map(|()| OperandKind::Element { name, register, index });
+    }
+    let component = opt(dotted).parse_next(input)?.map(|component| component.value);
+    Ok(OperandKind::Name { name, component, offset: offset(input)? })
 }

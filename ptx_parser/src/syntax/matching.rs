@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use super::{Form, MOST_FIELDS, OperandSlot, Operands, Shape, Syntax, Words};
 use crate::ast::Name;
-use crate::instructions::{UNSUPPORTED, all_syntax};
+use crate::instructions::all_syntax;
 use crate::operand::{Operand, OperandKind};
-use crate::{ErrorKind, Instruction, ParseError, Span};
+use crate::{ErrorKind, Instruction, ParseError, Span, nearest};
 
 /// A form, as one of its opcodes begins it.
 #[derive(Clone, Copy)]
@@ -49,10 +49,9 @@ type Filled = [Option<&'static str>; MOST_FIELDS];
 impl Mnemonic<'_, '_> {
     pub fn candidates(&self) -> Result<Candidates, ParseError> {
         let Some(entries) = BY_OPCODE.get(self.opcode.value) else {
-            return Err(match UNSUPPORTED.contains(&self.opcode.value) {
-                true => ErrorKind::UnsupportedOpcode(self.text()).at(self.span()),
-                false => ErrorKind::UnknownOpcode(self.opcode.value.into()).at(self.opcode.span),
-            });
+            let (opcode, span) = (self.opcode.value, self.opcode.span);
+            let nearest = nearest(opcode, BY_OPCODE.keys().copied());
+            return Err(ErrorKind::UnknownOpcode { opcode: opcode.into(), nearest }.at(span));
         };
         let complete = |&entry: &Entry| {
             let filled = self.fill(entry.form)?;
@@ -82,7 +81,8 @@ impl Mnemonic<'_, '_> {
             |modifier: &&Name| !slots().any(|slot| slot.words.contains(&modifier.value));
         if let Some(modifier) = self.modifiers.iter().find(is_unknown) {
             let (opcode, span) = (self.opcode.value.into(), modifier.span);
-            return ErrorKind::UnknownModifier { opcode, modifier: modifier.value.into() }.at(span);
+            let nearest = nearest(modifier.value, slots().flat_map(|slot| slot.words).copied());
+            return ErrorKind::UnknownModifier { opcode, modifier: modifier.value.into(), nearest }.at(span);
         }
 
         let gaps =
@@ -177,11 +177,13 @@ fn assign(slots: &[OperandSlot], operands: &[WrittenOperand], fields: &mut [usiz
 impl OperandSlot {
     fn takes(&self, written: &WrittenOperand) -> bool {
         let has_shape = match written.operand.value {
-            OperandKind::Address { .. } => self.shape == Shape::Address,
+            OperandKind::Address { .. } | OperandKind::Unified(_) => self.shape == Shape::Address,
+            OperandKind::Coordinates(_) => self.shape == Shape::Coordinates,
+            OperandKind::Minus(_) => self.shape == Shape::Signed,
             OperandKind::Element { .. } => matches!(self.shape, Shape::Address | Shape::Plain),
             OperandKind::List(_) => self.shape == Shape::List,
             OperandKind::Not(_) => self.shape == Shape::Negatable,
-            _ => matches!(self.shape, Shape::Plain | Shape::Negatable),
+            _ => matches!(self.shape, Shape::Plain | Shape::Negatable | Shape::Signed),
         };
         has_shape && self.after_bar == written.after_bar
     }

@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::Arc;
 
-use ptx_ir::index::ModuleIndex;
+use ptx_ir::index::{Diagnosis, ModuleIndex};
 
 use super::handles::{Children, Table};
 use super::variables::Variables;
@@ -66,6 +66,10 @@ impl Library {
         Kernel::remove_all_of(self);
         Allocation::free_where(|allocation| allocation.library == Some(self.handle));
         Ok(())
+    }
+
+    pub fn diagnose(&self) -> Option<Diagnosis> {
+        self.index.diagnose(&self.name)
     }
 
     pub fn kernel_names(&self) -> impl Iterator<Item = &str> {

@@ -1,11 +1,14 @@
 //! The `CUjit_option`s of the load functions.
 //!
-//! Most only tune NVIDIA's compiler, and are ignored. Loading only indexes PTX, so the error log
-//! holds faults in a module's structure; those inside a kernel come with its first use.
+//! Most only tune NVIDIA's compiler, and are ignored. Loading only indexes PTX, unless the caller
+//! gives a buffer for the error log: then every kernel is checked, so that the log can name its
+//! faults. The load still succeeds if some kernel can run.
 
 use std::ffi::{c_char, c_int, c_uint};
+use std::sync::Arc;
 use std::time::Instant;
 
+use crate::driver::Library;
 use crate::edge::{In, Out};
 use crate::error::{Error, Result, require};
 
@@ -24,7 +27,7 @@ pub(super) struct JitOptions {
 
 impl JitOptions {
     /// Runs `load`, and writes the results that the options ask for.
-    pub fn apply<T>(&self, load: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub fn apply(&self, load: impl FnOnce() -> Result<Arc<Library>>) -> Result<Arc<Library>> {
         let options = self.options.slice(self.count as usize)?;
         require(options.is_empty() || !self.values.input().is_null())?;
         require(options.iter().all(|option| (0..=LAST).contains(option)))?;
@@ -36,12 +39,25 @@ impl JitOptions {
         }
 
         let started = Instant::now();
-        let result = load();
+        let mut errors = String::new();
+        let result = load().and_then(|library| {
+            let wants_log = value(ERROR_LOG.1).is_some_and(|size| number(size) > 0);
+            let Some(diagnosis) = wants_log.then(|| library.diagnose()).flatten() else {
+                return Ok(library);
+            };
+            errors = diagnosis.refusal.to_string();
+            if diagnosis.breaks_every_kernel {
+                library.unload().and(Err((&diagnosis.refusal).into()))
+            } else {
+                Ok(library)
+            }
+        });
         if let Some(time) = value(WALL_TIME) {
             time.cast().offer(started.elapsed().as_secs_f32() * 1e3);
         }
-        let cause = result.as_ref().err().and_then(Error::cause);
-        let errors = cause.map(|cause| format!("error: {cause}")).unwrap_or_default();
+        if let Some(cause) = result.as_ref().err().and_then(Error::cause) {
+            errors = format!("error: {cause}");
+        }
         for ((buffer, size), text) in [(INFO_LOG, ""), (ERROR_LOG, &errors)] {
             if let Some((buffer, size)) = value(buffer).zip(value(size)) {
                 let buffer = buffer.cast::<Out<c_char>>().input().get();

@@ -24,8 +24,8 @@ entry_points!(
         library_count: c_uint,
     ) -> Result {
         check_options(library_options, library_count)?;
-        let load = || Ok(Library::load(image.bytes()?)?.handle);
-        library.set_with(|| JitOptions { options, values, count }.apply(load))
+        let load = || Library::load(image.bytes()?);
+        library.set_with(|| Ok(JitOptions { options, values, count }.apply(load)?.handle))
     }
 
     #[export(cuLibraryLoadFromFile, 12000)]
@@ -41,8 +41,8 @@ entry_points!(
         library_count: c_uint,
     ) -> Result {
         check_options(library_options, library_count)?;
-        let load = || Ok(Library::load_file(path.path()?)?.handle);
-        library.set_with(|| JitOptions { options, values, count }.apply(load))
+        let load = || Library::load_file(path.path()?);
+        library.set_with(|| Ok(JitOptions { options, values, count }.apply(load)?.handle))
     }
 
     #[export(cuLibraryUnload, 12000)]

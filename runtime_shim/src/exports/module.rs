@@ -37,7 +37,8 @@ entry_points!(
         options: In<c_int>,
         values: Out<usize>,
     ) -> Result {
-        JitOptions { options, values, count }.apply(|| load(context, module, image))
+        let load = || JitOptions { options, values, count }.apply(|| Library::load(image.bytes()?));
+        module.set_with(|| Ok(Module::owning(load()?, context)))
     }
 
     #[export(cuModuleUnload, 2000)]

@@ -40,7 +40,7 @@ fn launch_built_with(cuda: Cuda, flag: &str) -> Outcome {
 #[test]
 fn text_that_is_not_ptx_fails_to_load() {
     attempt("this is not PTX", &[])
-        .assert_stdout_has("load gives 218\nlog: error: ")
+        .assert_stdout_has("load gives 218\nload without a log gives 218\nlog: error: ")
         .assert_stdout_has("this is not PTX")
         .assert_stderr_has("<PTX>:1:1")
         .assert_stderr_has("image:1:1");
@@ -50,9 +50,18 @@ fn text_that_is_not_ptx_fails_to_load() {
 fn a_broken_kernel_is_named_once_and_spares_the_others() {
     let ptx = module("frobnicate.b32 %r, %r;") + &kernel("good", "st.global.u32 [%p], 5;");
     let outcome = attempt(ptx, &["k", "k", "good"]);
-    assert_eq!(outcome.stdout, "look-up gives 218\nlook-up gives 218\ngood writes 5\n");
+    let (log, _) = outcome.stderr.split_once("\n  = note").unwrap();
+    let steps = "look-up gives 218\nlook-up gives 218\ngood writes 5\n";
+    assert_eq!(outcome.stdout, format!("log: {log}\n{steps}"));
     outcome.assert_stderr_has("<PTX>:7:1").assert_stderr_has("frobnicate");
     assert_eq!(outcome.stderr.matches("error: ").count(), 1, "{outcome}");
+}
+
+#[test]
+fn a_load_with_an_error_log_fails_if_no_kernel_can_run() {
+    attempt(module("frobnicate.b32 %r, %r;"), &["k"])
+        .assert_stdout_has("load gives 218\nlog: error: unrecognized statement")
+        .assert_stdout_has("<PTX>:7:1");
 }
 
 #[test]

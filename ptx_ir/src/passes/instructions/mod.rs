@@ -48,6 +48,7 @@ pub(crate) fn run(module: &mut Module) -> Outcome {
                 Instruction::Control(Control::Trap(_)) => b.diverge(Terminator::Stop(Stop::Trap)),
                 // Any sleep up to twice the time asked for is right, the shortest included.
                 Instruction::Control(Control::Sleep(_)) => b.effect(Op::Sleep, &[]),
+                Instruction::Untranslated(_) => unreachable!("name resolution refuses these"),
                 Instruction::Control(_) => unreachable!("earlier passes lower branches and calls"),
             }
         });

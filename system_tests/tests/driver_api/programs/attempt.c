@@ -35,10 +35,10 @@ int main(int argc, char **argv) {
   CUresult loaded = cuModuleLoadDataEx(&module, image, 2, options, values);
   WANT(values[1], strlen(log));
   if (failed("load", loaded)) {
-    WANT(cuModuleLoad(&module, argv[1]), loaded);
-    printf("log: %s\n", log);
-    return 0;
+    failed("load without a log", cuModuleLoad(&module, argv[1]));
   }
+  if (*log) printf("log: %s\n", log);
+  if (loaded != CUDA_SUCCESS) return 0;
   for (int i = 2; i < argc; i++) attempt(module, argv[i]);
   OK(cuCtxDestroy(context));
 }
