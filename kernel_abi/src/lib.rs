@@ -3,6 +3,9 @@
 
 #![forbid(unsafe_code)]
 
+mod capability;
+
+pub use capability::{Capability, UnknownCapability};
 use serde::{Deserialize, Serialize};
 
 /// The compute capability that devices report, as 75 for 7.5. It also picks among the PTX modules
@@ -110,7 +113,8 @@ impl Stop {
         match self {
             Self::Trap => "a kernel executed `trap`",
             Self::SplitWarp => {
-                "lanes of one warp wait for each other at different `.sync` instructions, \
+                "lanes of one warp wait for each other at different `.sync` instructions, or \
+                 in different turns of a loop, \
                  which cuprous does not support yet"
             }
         }

@@ -6,7 +6,6 @@
 #![forbid(unsafe_code)]
 
 mod attributes;
-mod capability;
 mod context;
 pub mod current;
 mod event;
@@ -28,8 +27,8 @@ use std::sync::{Arc, OnceLock};
 
 use compile_worker::Compiler;
 use hip_api::{DeviceChoice, Selection};
+use kernel_abi::Capability;
 
-pub use self::capability::Capability;
 pub use self::context::{Context, Destructor};
 pub use self::event::Event;
 pub use self::function::Function;
@@ -84,7 +83,8 @@ impl Driver {
     }
 
     fn open() -> Result<Self> {
-        let capability = Capability::from_env()?;
+        let capability =
+            Capability::from_env().map_err(|error| Error::new(Code::INVALID_VALUE, error))?;
         let choice = DeviceChoice::from_env().map_err(|e| Error::new(Code::INVALID_VALUE, e))?;
         let lib_dir = process::lib_dir()?;
         let Selection { hip, fallback_reason } =

@@ -2,8 +2,7 @@
 
 use std::{env, fmt};
 
-use crate::code::Code;
-use crate::error::{Error, Result};
+use crate::DEFAULT_COMPUTE_CAPABILITY;
 
 const VARIABLE: &str = "CUPROUS_COMPUTE_CAPABILITY";
 
@@ -14,20 +13,20 @@ const KNOWN: [u32; 15] = [50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 89, 90, 10
 #[derive(Clone, Copy, Debug)]
 pub struct Capability(pub u32);
 
-impl Capability {
-    const DEFAULT: Self = Self(75);
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "`{0}` is not a value of {VARIABLE}; the valid values are {valid}",
+    valid = KNOWN.map(|known| Capability(known).to_string()).join(", ")
+)]
+pub struct UnknownCapability(String);
 
-    pub fn from_env() -> Result<Self> {
+impl Capability {
+    pub fn from_env() -> Result<Self, UnknownCapability> {
         let Some(value) = env::var_os(VARIABLE).filter(|value| !value.is_empty()) else {
-            return Ok(Self::DEFAULT);
+            return Ok(Self(DEFAULT_COMPUTE_CAPABILITY));
         };
-        let known = KNOWN.map(Self);
-        known.into_iter().find(|capability| value == *capability.to_string()).ok_or_else(|| {
-            let (value, valid) = (value.display(), known.map(|each| each.to_string()).join(", "));
-            let cause =
-                format!("`{value}` is not a value of {VARIABLE}; the valid values are {valid}");
-            Error::new(Code::INVALID_VALUE, cause)
-        })
+        let found = KNOWN.map(Self).into_iter().find(|known| value == *known.to_string());
+        found.ok_or_else(|| UnknownCapability(value.display().to_string()))
     }
 
     pub fn major(self) -> i32 {
