@@ -1,5 +1,6 @@
-//! The subcommands, one to a file.
+//! The subcommands, one to a module.
 
+mod check;
 mod compile;
 mod doctor;
 mod run;
@@ -10,6 +11,7 @@ use std::process::ExitCode;
 #[derive(clap::Subcommand)]
 pub enum Command {
     Run(run::Args),
+    Check(check::Args),
     Compile(compile::Args),
     Doctor(doctor::Args),
     /// Compile kernels for libcuda.so.1, which starts this itself
@@ -21,6 +23,7 @@ impl Command {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Self::Run(args) => run::run(args),
+            Self::Check(args) => check::run(args),
             Self::Compile(args) => compile::run(args),
             Self::Doctor(args) => doctor::run(args),
             Self::Worker => worker::run(),

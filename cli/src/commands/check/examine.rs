@@ -1,0 +1,165 @@
+//! Takes each module of a file the way that the driver would, as far as code generation.
+
+use std::collections::HashSet;
+use std::slice;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::Result;
+use fatbin::{FileError, Image, Inventory, Outline, Ptx};
+use indicatif::ProgressBar;
+use kernel_abi::Capability;
+use ptx_ir::check::{self, Verdict};
+use ptx_parser::{Diagnostic, MOST_SHOWN};
+use rayon::prelude::*;
+
+use super::inputs::Input;
+use super::libraries;
+use super::report::{Fault, File, Kernel, Library, Module};
+
+pub struct Examiner<'a> {
+    syntax_only: bool,
+    capability: Capability,
+    /// It counts the files' bytes.
+    progress: &'a ProgressBar,
+    kernels_translated: AtomicUsize,
+}
+
+impl<'a> Examiner<'a> {
+    pub fn new(syntax_only: bool, capability: Capability, progress: &'a ProgressBar) -> Self {
+        Self { syntax_only, capability, progress, kernels_translated: AtomicUsize::new(0) }
+    }
+
+    /// Nothing, for a file in a folder that holds no GPU code.
+    pub fn file(&self, input: Input) -> Option<File> {
+        let (path, is_named) = (input.path.display().to_string(), input.is_named);
+        let file = match self.contents(&path, input) {
+            Ok((libraries, modules)) => File::new(path, libraries, modules),
+            Err(error) => File::unreadable(path, error.to_string()),
+        };
+        (is_named || !file.is_empty()).then_some(file)
+    }
+
+    fn contents(&self, path: &str, input: Input) -> Result<(Vec<Library>, Vec<Module>)> {
+        let (size, is_named) = (input.size, input.is_named);
+        let bytes = input.read()?;
+        let Inventory { images, libraries } = match bytes.as_deref().map(Inventory::of) {
+            // Its members are files of their own.
+            Some(Err(FileError::ThinArchive)) if !is_named => Inventory::default(),
+            inventory => inventory.transpose()?.unwrap_or_default(),
+        };
+        let share = size / images.len().max(1) as u64;
+        self.progress.inc(size - share * images.len() as u64);
+
+        let modules = images.par_iter().enumerate().filter_map(|(index, image)| {
+            let number = (images.len() > 1).then_some(index + 1);
+            let module = self.module(module_name(path, image, number), image);
+            self.progress.inc(share);
+            module
+        });
+        Ok((self.missing(libraries), modules.collect()))
+    }
+
+    fn missing(&self, libraries: Vec<String>) -> Vec<Library> {
+        let missing = |name: String| {
+            let product = libraries::unreplaced_product(&name)?;
+            Some(Library { name, product })
+        };
+        if self.syntax_only {
+            Vec::new()
+        } else {
+            libraries.into_iter().filter_map(missing).collect()
+        }
+    }
+
+    fn module(&self, name: String, image: &Image) -> Option<Module> {
+        let selected = match image.separately_compiled && !self.syntax_only {
+            true => Err(fatbin::Error::SeparateCompilation),
+            false => fatbin::select_ptx(image.bytes, self.capability.0),
+        };
+        let refusal = match selected {
+            Ok(ptx) => return Some(self.ptx(name, ptx)),
+            Err(refusal) => refusal,
+        };
+        // The kernels' names only add to a refusal that stands without them.
+        let Outline { kernels, is_empty } =
+            fatbin::outline(image.bytes).ok().flatten().unwrap_or_default();
+        // The driver refuses an image only when the program uses something in it.
+        let matters = !is_empty
+            || !matches!(refusal, fatbin::Error::NoPtx { .. } | fatbin::Error::SeparateCompilation);
+        matters.then(|| refused(name, kernels, refusal))
+    }
+
+    fn ptx(&self, name: String, Ptx { text, source_name }: Ptx) -> Module {
+        let check::Report { faults, kernels } = match self.syntax_only {
+            true => check::validate(&text),
+            false => check::translate_all(&text, |kernel| self.judge(kernel)),
+        };
+        let kernels: Vec<_> = kernels.into_iter().map(|each| kernel(each, &faults)).collect();
+        // A fault that no kernel reaches stops nothing, unless it may have hidden them all.
+        let every_fault_counts = self.syntax_only || kernels.is_empty();
+        let ok = if every_fault_counts { faults.is_empty() } else { kernels.iter().all(|k| k.ok) };
+        Module {
+            source: source_name,
+            ok,
+            architectures: Vec::new(),
+            kernels,
+            fault_count: faults.len(),
+            faults: faults.into_iter().take(MOST_SHOWN).map(|it| fault(it, &name, &text)).collect(),
+            name,
+        }
+    }
+
+    fn judge(&self, kernel: &ptx_ir::ir::Module) -> Result<(), String> {
+        let count = self.kernels_translated.fetch_add(1, Ordering::Relaxed) + 1;
+        self.progress.set_message(format!("{count} kernels"));
+        llvm_backend::TARGETS.iter().try_for_each(|target| target.admits(kernel))
+    }
+}
+
+/// As in `libsolver.a(kernels.o)#2`.
+fn module_name(path: &str, image: &Image, number: Option<usize>) -> String {
+    let member = image.member.as_ref().map(|member| format!("({member})"));
+    let number = number.map(|number| format!("#{number}"));
+    format!("{path}{}{}", member.unwrap_or_default(), number.unwrap_or_default())
+}
+
+fn kernel(verdict: Verdict, faults: &[Diagnostic]) -> Kernel {
+    let mut seen = HashSet::new();
+    let messages = verdict.faults.iter().map(|&place| &faults[place].message);
+    Kernel::new(verdict.name, messages.filter(|message| seen.insert(*message)).cloned().collect())
+}
+
+fn fault(diagnostic: Diagnostic, module_name: &str, text: &str) -> Fault {
+    let (line, column) = diagnostic.position(text);
+    Fault {
+        rendered: ptx_parser::render(slice::from_ref(&diagnostic), module_name, text),
+        kind: diagnostic.kind.into(),
+        message: diagnostic.message,
+        help: diagnostic.help,
+        line: Some(line),
+        column: Some(column),
+    }
+}
+
+/// A module whose PTX the driver will not get to see.
+fn refused(name: String, kernels: Vec<String>, refusal: fatbin::Error) -> Module {
+    let message = refusal.to_string();
+    let kernels =
+        kernels.into_iter().map(|name| Kernel::new(name, vec![message.clone()])).collect();
+    let rendered = format!("error: {message}\n --> {name}");
+    let kind = (&refusal).into();
+    let fault = Fault { kind, message, help: None, line: None, column: None, rendered };
+    let architectures = match refusal {
+        fatbin::Error::NoPtx { architectures } => architectures,
+        _ => Vec::new(),
+    };
+    Module {
+        name,
+        source: None,
+        ok: false,
+        architectures,
+        kernels,
+        fault_count: 1,
+        faults: vec![fault],
+    }
+}
