@@ -1,5 +1,6 @@
 //! The `cuprous` command, one module to a subcommand.
 
+mod check;
 mod compile;
 mod doctor;
 mod run;

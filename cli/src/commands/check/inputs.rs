@@ -50,6 +50,10 @@ fn in_folder(folder: &Path) -> impl Iterator<Item = Input> {
     })
 }
 
+fn is_named_as_ptx(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ptx"))
+}
+
 impl Input {
     /// Nothing, for a file in a folder that is neither a container nor named `.ptx`.
     pub fn read(self) -> Result<Option<Vec<u8>>> {
@@ -58,7 +62,7 @@ impl Input {
         (&file).take(fatbin::SIGNATURE_SIZE as u64).read_to_end(&mut bytes)?;
         if fatbin::is_container(&bytes) {
             file.read_to_end(&mut bytes)?;
-        } else if self.is_named || self.path.extension().is_some_and(|it| it == "ptx") {
+        } else if self.is_named || is_named_as_ptx(&self.path) {
             fatbin::check_size(self.size)?;
             // A pipe states no size, and need not end.
             file.take(fatbin::MOST_BYTES).read_to_end(&mut bytes)?;
