@@ -6,6 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use llvm_sys::core::*;
 use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage};
+use llvm_sys::prelude::{LLVMMemoryBufferRef, LLVMModuleRef};
 use llvm_sys::target::*;
 use llvm_sys::target_machine::*;
 use llvm_sys::transforms::pass_builder::*;
@@ -22,7 +23,13 @@ const OPTIONS: [&CStr; 2] = [c"cuprous", c"-amdgpu-atomic-optimizer-strategy=Non
 
 unsafe extern "C" {
     fn cuprous_link(arguments: *const *const c_char, count: usize) -> *mut c_char;
-    fn cuprous_avoid_miscompiles(module: llvm_sys::prelude::LLVMModuleRef);
+    fn cuprous_avoid_miscompiles(module: LLVMModuleRef);
+    fn cuprous_generate(
+        machine: LLVMTargetMachineRef,
+        module: LLVMModuleRef,
+        kind: FileKind,
+        message: *mut *mut c_char,
+    ) -> LLVMMemoryBufferRef;
 }
 
 /// The right to use LLVM's options and LLD, which one thread has at a time.
@@ -130,18 +137,14 @@ impl Machine<'_> {
         }
     }
 
+    /// Runs the code generator, as `codegen.cpp` sets it up.
     pub fn generate(&self, module: &mut Module, kind: FileKind) -> Result<Vec<u8>, String> {
-        let (mut message, mut buffer) = (null_mut(), null_mut());
-        // SAFETY: LLVM sets the message on failure and the buffer on success, and each is freed.
+        let mut message = null_mut();
+        // SAFETY: the machine and the module are live. Either the buffer or the message is set, and
+        // it is freed.
         unsafe {
-            if LLVMTargetMachineEmitToMemoryBuffer(
-                self.raw,
-                module.raw,
-                kind,
-                &mut message,
-                &mut buffer,
-            ) != 0
-            {
+            let buffer = cuprous_generate(self.raw, module.raw, kind, &mut message);
+            if buffer.is_null() {
                 return Err(take_message(message));
             }
             let bytes = std::slice::from_raw_parts(

@@ -10,6 +10,7 @@ pub fn programs() -> Vec<Program> {
         irreducible_loop(),
         swap_in_a_loop(),
         jump_table(),
+        default_of_a_switch(),
         early_exits(),
         unreachable_code(),
     ]
@@ -126,6 +127,31 @@ fn jump_table() -> Program {
         },
     )
     .launching(2, 64)
+}
+
+/// Two comparisons lead to the default, whose conversion costs nothing. Left to itself, LLVM 22
+/// hoists the conversion and gives its result to the lanes from only one of them.
+fn default_of_a_switch() -> Program {
+    Program::new(
+        "a value widened in the default of a switch",
+        "ld.volatile.global.u32 %r1, [%memory]; add.u32 %r1, %r1, %index;
+         mul.wide.u32 %rd1, %index, 4; add.u64 %rd1, %rd1, %memory; st.global.u32 [%rd1+32], %r1;
+         rem.u32 %r0, %index, 5;
+         setp.eq.u32 %p0, %r0, 0; @%p0 bra ZERO;
+         setp.eq.u32 %p0, %r0, 1; @%p0 bra ONE;
+         setp.eq.u32 %p0, %r0, 3; @%p0 bra THREE;
+         cvt.u64.u32 %rd0, %r1; st.global.u32 [%rd1+288], %r1; bra JOIN;
+         ZERO: red.global.add.u32 [%memory+4], 1;
+         ONE: ld.global.u64 %rd0, [%memory+8]; bra JOIN;
+         THREE: ld.volatile.global.u64 %rd0, [%memory+16];
+         JOIN: mov.b64 {%out0, %out1}, %rd0;",
+        |thread| match thread.index % 5 {
+            0 | 1 => [11, 12],
+            3 => [31, 32],
+            _ => [1000 + thread.index, 0],
+        },
+    )
+    .given_memory([1000, 0, 11, 12, 31, 32])
 }
 
 fn early_exits() -> Program {
