@@ -33,16 +33,21 @@ void hide(Instruction &user, unsigned operand) {
     user.setOperand(operand, b.CreateBitCast(bits, value->getType()));
 }
 
-// Whether the value is a float constant with a zero of this sign in some lane.
+// Whether the value is a constant with the bits of a float zero of this sign in some lane.
 bool hasZero(Value *value, bool negative) {
-    if (auto *scalar = dyn_cast<ConstantFP>(value))
-        return scalar->isZero() && scalar->isNegative() == negative;
     auto *constant = dyn_cast<Constant>(value);
-    auto *vector = dyn_cast<FixedVectorType>(value->getType());
-    for (unsigned lane = 0; constant && vector && lane < vector->getNumElements(); lane++)
-        if (Constant *element = constant->getAggregateElement(lane); element && hasZero(element, negative))
-            return true;
-    return false;
+    if (!constant)
+        return false;
+    if (auto *vector = dyn_cast<FixedVectorType>(value->getType())) {
+        for (unsigned lane = 0; lane < vector->getNumElements(); lane++)
+            if (Constant *element = constant->getAggregateElement(lane); element && hasZero(element, negative))
+                return true;
+        return false;
+    }
+    if (auto *integer = dyn_cast<ConstantInt>(value))
+        return negative ? integer->getValue().isSignMask() : integer->isZero();
+    auto *scalar = dyn_cast<ConstantFP>(value);
+    return scalar && scalar->isZero() && scalar->isNegative() == negative;
 }
 
 // Operands that are known to fit 24 bits are divided through f32, which can be off by one
@@ -71,7 +76,7 @@ void subtraction(Instruction &inst) {
         hide(inst, 0);
 }
 
-// A -0 that is packed beside another 16-bit float becomes +0.
+// A -0 that is packed beside another 16-bit float becomes +0, even if both are packed as integers.
 void packing(Instruction &inst) {
     for (unsigned operand : {0, 1})
         if (inst.getType()->getScalarSizeInBits() == 16 && hasZero(inst.getOperand(operand), true))
@@ -84,6 +89,21 @@ void leadingZeros(Instruction &inst) {
     auto *call = dyn_cast<IntrinsicInst>(&inst);
     if (call && call->getIntrinsicID() == Intrinsic::ctlz && inst.getType()->getScalarSizeInBits() < 32)
         hide(inst, 0);
+}
+
+bool isExtremum(Value *value) {
+    auto *call = dyn_cast<IntrinsicInst>(value);
+    return call && is_contained({Intrinsic::minimumnum, Intrinsic::maximumnum}, call->getIntrinsicID());
+}
+
+// A minimum or maximum quiets its operands, since the hardware's does not ignore a signalling NaN.
+// Two that merge into one instruction, such as `v_min3_f32`, lose that step.
+void extremum(Instruction &inst) {
+    if (!isExtremum(&inst))
+        return;
+    for (unsigned operand : {0, 1})
+        if (Value *value = inst.getOperand(operand); !isa<Constant>(value) && !isExtremum(value))
+            inst.setOperand(operand, IRBuilder<>(&inst).CreateUnaryIntrinsic(Intrinsic::canonicalize, value));
 }
 
 } // namespace
@@ -110,6 +130,7 @@ extern "C" void cuprous_avoid_miscompiles(LLVMModuleRef module) {
                 break;
             case Instruction::Call:
                 leadingZeros(inst);
+                extremum(inst);
                 break;
             }
 }
