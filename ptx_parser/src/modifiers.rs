@@ -35,6 +35,9 @@ macro_rules! modifier {
 }
 pub(crate) use modifier;
 
+/// A modifier as it is spelt, if it is written.
+pub type Word = Option<&'static str>;
+
 modifier! {
     Rounding { Nearest = "rn", Zero = "rz", Down = "rm", Up = "rp" }
 

@@ -15,13 +15,16 @@ pub enum OperandKind<'a> {
         component: Option<&'a str>,
         offset: i64,
     },
-    /// An array's element: `table[1]`.
+    /// An array's element: `table[1]`, `table[%r1+1]`.
     Element {
         name: &'a str,
+        register: Option<&'a str>,
         index: i64,
     },
     /// `!%p1`
     Not(&'a str),
+    /// `-%r1.b0`
+    Minus(Box<Operand<'a>>),
     Constant(Constant),
     /// `_`
     Sink,
@@ -34,6 +37,10 @@ pub enum OperandKind<'a> {
         base: Option<&'a str>,
         offset: i64,
     },
+    /// `[%rd1].unified`
+    Unified(Box<Operand<'a>>),
+    /// `[image, {x, y}]`, `[image, sampler, {x, y}]`
+    Coordinates(Vec<Operand<'a>>),
 }
 
 /// The value of a constant expression. Floats are kept as bits, so that no NaN changes.
@@ -91,7 +98,13 @@ impl Display for OperandKind<'_> {
                 }
                 Ok(())
             }
-            Self::Element { name, index } => write!(out, "{name}[{index}]"),
+            Self::Element { name, register: None, index } => write!(out, "{name}[{index}]"),
+            Self::Element { name, register: Some(register), index } => {
+                write!(out, "{name}[{register}+{index}]")
+            }
+            Self::Minus(operand) => write!(out, "-{operand}"),
+            Self::Unified(address) => write!(out, "{address}.unified"),
+            Self::Coordinates(items) => write!(out, "[{}]", joined(items)),
             Self::Not(name) => write!(out, "!{name}"),
             Self::Constant(constant) => constant.fmt(out),
             Self::Sink => out.write_str("_"),

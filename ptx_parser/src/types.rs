@@ -82,7 +82,11 @@ impl Type {
     }
 
     pub(crate) fn vector(self, vector: Option<Vector>) -> OperandType {
-        OperandType::Values { ty: self, count: vector.map_or(1, Vector::count), relaxed: false }
+        self.several(vector.map_or(1, Vector::count))
+    }
+
+    pub(crate) fn several(self, count: u32) -> OperandType {
+        OperandType::Values { ty: self, count, relaxed: false }
     }
 }
 
@@ -97,12 +101,22 @@ pub enum OperandType {
     },
     /// A value of this size, or a vector of equal parts that make one up.
     Parts(Type),
+    /// An integer constant.
+    Immediate,
     Address,
+    /// A generic address that is a plain operand.
+    Pointer,
     /// A label, a list of labels or a call prototype.
     Label,
     Callee,
     /// The arguments or results of a call.
     Arguments,
+    /// A texture, a surface or a tensor's descriptor, and a place in it.
+    Coordinates,
+    /// A 32-bit integer, or the bytes or halves of one that a selector picks.
+    Selected,
+    /// Whatever is well formed, where the type depends on more than the modifiers tell cheaply.
+    Any,
 }
 
 impl From<Type> for OperandType {

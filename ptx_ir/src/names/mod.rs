@@ -5,6 +5,7 @@
 //! instruction stays as PTX wrote it.
 
 mod body;
+mod control;
 mod declarations;
 mod launch;
 mod operands;

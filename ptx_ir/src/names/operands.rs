@@ -2,8 +2,8 @@
 
 use ptx_parser::ast::Guard;
 use ptx_parser::modifiers::StateSpace;
-use ptx_parser::operand::{Constant, Operand as Written, OperandKind};
-use ptx_parser::{Kind, OperandType, Span, Type, Usage};
+use ptx_parser::operand::{Operand as Written, OperandKind};
+use ptx_parser::{Fault, Kind, OperandType, Span, Type, Usage};
 
 use super::body::Resolver;
 use super::declarations::{Declared, function_address};
@@ -13,21 +13,17 @@ use crate::ir::{Operand, Storage, Ty};
 use crate::layout::{Layout, constant_bits};
 use crate::refusal::{Result, invalid, unsupported};
 
-/// What the driver, and not the module, defines, and the feature of CUDA that calls it.
-const RUNTIME_FUNCTIONS: [(&str, &str); 4] =
-    [("vprintf", "printf"), ("__assertfail", "assert"), ("malloc", "malloc"), ("free", "free")];
-
 /// What one scalar operand must be.
 #[derive(Clone, Copy)]
-struct Want {
-    ty: Type,
+pub(super) struct Want {
+    pub ty: Type,
     /// Whether a register may be wider than the type.
-    relaxed: bool,
-    written: bool,
+    pub relaxed: bool,
+    pub written: bool,
 }
 
 impl Want {
-    fn read(ty: Type) -> Self {
+    pub fn read(ty: Type) -> Self {
         Self { ty, relaxed: false, written: false }
     }
 
@@ -56,6 +52,19 @@ impl<'r> Resolver<'r, '_> {
     }
 
     pub fn operand(&mut self, operand: &Written, usage: Usage) -> Result<Operand> {
+        self.typed_operand(operand, usage).or_else(|fault| match operand.value {
+            // `ptxas` lets a sum stand for a value of any type.
+            OperandKind::Name { name, component: None, offset }
+                if offset != 0 && !usage.written && fault.kind == Fault::Invalid =>
+            {
+                self.check_declared(name, operand.span)?;
+                Err(unsupported(operand.span, format!("an offset on `{name}` in this place")))
+            }
+            _ => Err(fault),
+        })
+    }
+
+    fn typed_operand(&mut self, operand: &Written, usage: Usage) -> Result<Operand> {
         let written = usage.written;
         match usage.ty {
             OperandType::Values { ty, count, relaxed } => {
@@ -76,6 +85,16 @@ impl<'r> Resolver<'r, '_> {
                 )
             }
             OperandType::Address => self.address(operand).map(Box::new).map(Operand::Memory),
+            OperandType::Immediate => match operand.value {
+                OperandKind::Constant(_) => self.scalar(operand, Want::read(Type::U64)),
+                _ => Err(invalid(operand.span, "expected a constant")),
+            },
+            OperandType::Pointer => match self.values(operand, 1, Want::read(Type::U64)) {
+                Err(_) if self.values(operand, 1, Want::read(Type::U32)).is_ok() => {
+                    Err(unsupported(operand.span, "a 32-bit generic address"))
+                }
+                outcome => outcome,
+            },
             OperandType::Coordinates | OperandType::Selected | OperandType::Any => {
                 self.check_loosely(operand, usage)?;
                 Err(unsupported(operand.span, "this kind of operand"))
@@ -125,7 +144,7 @@ impl<'r> Resolver<'r, '_> {
     }
 
     /// The register or vector of registers that an operand names whole.
-    fn whole_registers<'w>(&self, operand: &Written<'w>) -> Option<(&'w str, Registers, u64)> {
+    pub fn whole_registers<'w>(&self, operand: &Written<'w>) -> Option<(&'w str, Registers, u64)> {
         let OperandKind::Name { name, component: None, offset: 0 } = operand.value else {
             return None;
         };
@@ -152,9 +171,11 @@ impl<'r> Resolver<'r, '_> {
             return Err(invalid(operand.span, format!("expected {expected}, found {found}")));
         }
         let elements: Result<_> = match (&operand.value, self.whole_registers(operand)) {
-            (OperandKind::Vector(items), _) if count == 1 => return self.scalar(&items[0], want),
+            (OperandKind::Vector(items), _) if count == 1 => {
+                return self.in_braces(&items[0], want);
+            }
             (OperandKind::Vector(items), _) => {
-                items.iter().map(|item| self.scalar(item, want)).collect()
+                items.iter().map(|item| self.in_braces(item, want)).collect()
             }
             (_, Some((name, registers, number))) if count > 1 => (0..count)
                 .map(|lane| {
@@ -166,7 +187,26 @@ impl<'r> Resolver<'r, '_> {
         elements.map(Operand::List)
     }
 
-    fn scalar(&mut self, operand: &Written, want: Want) -> Result<Operand> {
+    /// In braces, a register of the right size passes for plain bits. So may a constant, but
+    /// nothing says what it then means.
+    fn in_braces(&mut self, item: &Written, want: Want) -> Result<Operand> {
+        match self.whole_registers(item) {
+            Some((name, registers @ Registers { lanes: 1, .. }, number))
+                if registers.ty.bits() == want.ty.bits() =>
+            {
+                let register = self.register(name, registers, number, 0);
+                Ok(Operand::Register { register, offset: 0, ty: want.ty.into() })
+            }
+            _ => self.scalar(item, want).map_err(|fault| match item.value {
+                OperandKind::Constant(_) if !want.written => {
+                    unsupported(item.span, format!("this constant in a vector of `{}`", want.ty))
+                }
+                _ => fault,
+            }),
+        }
+    }
+
+    pub fn scalar(&mut self, operand: &Written, want: Want) -> Result<Operand> {
         let (span, ty) = (operand.span, Ty::from(want.ty));
         let resolved = match operand.value {
             OperandKind::Name { name, component, offset } => {
@@ -238,17 +278,24 @@ impl<'r> Resolver<'r, '_> {
                 let lane = lane.ok_or_else(|| invalid(span, "this does not name one register"))?;
                 self.typed_register(name, (registers, number, lane), offset, want, span)
             }
+            Some(_) if want.written => Err(invalid(span, "expected a register to write to")),
             Some(Symbol::Variable { id, .. }) if is_number && component.is_none() => {
                 let (bits, is_global) = (ty.bits(), self.b.variable(id).storage == Storage::Global);
                 if bits < if is_global { 64 } else { 32 } {
-                    return Err(unsupported(span, format!("the address of `{name}` in {bits} bits")));
+                    return Err(unsupported(
+                        span,
+                        format!("the address of `{name}` in {bits} bits"),
+                    ));
                 }
                 Ok(Operand::Variable { variable: id, offset, ty })
             }
             Some(_) => Err(invalid(span, format!("`{name}` is not a `{}` value", want.ty))),
             None => match special(name, component, span) {
                 None => Err(self.undeclared(name, span)),
-                Some(_) if want.written => Err(invalid(span, format!("`{name}` is read-only"))),
+                // `ptxas` lets one pass as a second, predicate destination.
+                Some(_) if want.written && is_number => {
+                    Err(invalid(span, format!("`{name}` is read-only")))
+                }
                 Some(Err(fault)) => Err(fault),
                 Some(_) if offset != 0 => Err(unsupported(span, "an offset on a special register")),
                 Some(Ok(special)) if is_number => Ok(Operand::Special { special, ty }),
@@ -265,6 +312,13 @@ impl<'r> Resolver<'r, '_> {
         want: Want,
         span: Span,
     ) -> Result<Operand> {
+        if (registers.ty, want.ty) == (Type::F16x2, Type::Pred) {
+            // `ptxas` lets it pass in some instructions.
+            return Err(unsupported(
+                span,
+                format!("the `.f16x2` register `{name}` as a predicate"),
+            ));
+        }
         if !want.takes(registers.ty) {
             let message =
                 format!("`{name}` is `{}`, but the instruction needs `{}`", registers.ty, want.ty);
@@ -300,78 +354,8 @@ impl<'r> Resolver<'r, '_> {
             OperandKind::Address { base: None, offset } => {
                 Ok(Operand::Constant { bits: (offset as u64).into(), ty: Ty::I64 })
             }
+            OperandKind::Sink => Err(unsupported(span, "`_` as an address")),
             _ => Err(invalid(span, "expected an address in brackets")),
         }
-    }
-
-    fn targets(&mut self, operand: &Written) -> Result<Operand> {
-        let label = |name: &str, span| match self.local(name) {
-            Some(Symbol::Label(block)) => Ok(block),
-            Some(_) => Err(invalid(span, format!("`{name}` is not a label"))),
-            None => Err(self.undeclared(name, span)),
-        };
-        let name = plain_name(operand)?;
-        let blocks = match self.local(name) {
-            Some(Symbol::BranchTargets(labels)) => {
-                labels.iter().map(|l| label(l.value, l.span)).collect()
-            }
-            _ => label(name, operand.span).map(|block| vec![block]),
-        };
-        blocks.map(Operand::Targets)
-    }
-
-    fn callee(&mut self, operand: &Written) -> Result<Operand> {
-        let (name, span) = (plain_name(operand)?, operand.span);
-        if self.local(name).is_some() {
-            return Err(unsupported(span, "`call` through a function pointer"));
-        }
-        match self.linker.declarations.get(name) {
-            Some(Declared::Function(function)) if !function.is_kernel => match function.body {
-                Some(_) => Ok(Operand::Callee(self.linker.reach(function))),
-                None => Err(match RUNTIME_FUNCTIONS.iter().find(|(symbol, _)| *symbol == name) {
-                    Some((_, feature)) => {
-                        unsupported(span, format!("`{feature}` on the device (a call to `{name}`)"))
-                    }
-                    None if function.linkage.is_some() => unsupported(span, format!("linking to `{name}` in another module")),
-None => invalid(span, format!("`{name}` is declared, but never defined")),
-                }),
-            },
-            Some(_) => Err(invalid(span, format!("`{name}` is not a `.func`"))),
-            None => Err(self.undeclared(name, span)),
-        }
-    }
-
-    /// An argument has the type that it was declared or written with. The parameters pass
-    /// compares it with the callee's.
-    fn argument(&mut self, operand: &Written, written: bool) -> Result<Operand> {
-        let ty = match (&operand.value, self.whole_registers(operand)) {
-            (_, Some((_, registers, _))) => registers.ty,
-            (OperandKind::Constant(Constant::F32(_)), _) => Type::F32,
-            (OperandKind::Constant(Constant::F64(_)), _) => Type::F64,
-            (OperandKind::Constant(_) | OperandKind::Sink, _) => Type::B64,
-            _ => {
-                let name = plain_name(operand)?;
-                return match self.local(name) {
-                    Some(Symbol::Variable { id, .. })
-                        if self.b.variable(id).storage == Storage::Param =>
-                    {
-                        Ok(Operand::Variable { variable: id, offset: 0, ty: Ty::I64 })
-                    }
-                    None if self.linker.declarations.get(name).is_none() => Err(self.undeclared(name, operand.span)),
-_ => Err(invalid(
-                        operand.span,
-                        format!("`{name}` is neither a register nor a `.param`"),
-                    )),
-                };
-            }
-        };
-        self.scalar(operand, Want { ty, relaxed: false, written })
-    }
-}
-
-fn plain_name<'a>(operand: &Written<'a>) -> Result<&'a str> {
-    match operand.value {
-        OperandKind::Name { name, component: None, offset: 0 } => Ok(name),
-        _ => Err(invalid(operand.span, "expected a name")),
     }
 }

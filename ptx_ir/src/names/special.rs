@@ -21,15 +21,20 @@ const OTHER_ROWS: [(&str, u32, &str); 4] =
 
 /// The special register of this name, or why it cannot be read so, or `None` if there is none.
 pub(super) fn special(name: &str, component: Option<&str>, span: Span) -> Option<Result<Special>> {
-    let untranslated = |written: &str| unsupported(span, format!("the special register `{written}`"));
+    let untranslated =
+        |written: &str| unsupported(span, format!("the special register `{written}`"));
     if is_vector(name) {
         let axis = match component {
             Some("x" | "r") => Axis::X,
             Some("y" | "g") => Axis::Y,
             Some("z" | "b") => Axis::Z,
-            Some(fourth @ ("w" | "a")) => return Some(Err(untranslated(&format!("{name}.{fourth}")))),
+            Some(fourth @ ("w" | "a")) => {
+                return Some(Err(untranslated(&format!("{name}.{fourth}"))));
+            }
             Some(other) => return Some(Err(invalid(span, format!("`{name}` has no `.{other}`")))),
-            None => return Some(Err(unsupported(span, format!("reading all of `{name}` at once")))),
+            None => {
+                return Some(Err(unsupported(span, format!("reading all of `{name}` at once"))));
+            }
         };
         return Some(vector(name).map(|along| along(axis)).ok_or_else(|| untranslated(name)));
     }

@@ -5,7 +5,7 @@ use ptx_parser::{Diagnostic, Fault, Instruction, OperandType, Span, Type, Usage}
 
 use super::body::Resolver;
 use super::special::special;
-use crate::refusal::{Result, invalid, unsupported};
+use crate::refusal::{Result, unsupported};
 
 impl Resolver<'_, '_> {
     /// The first thing that makes the instruction invalid, or else that it is not supported.
@@ -23,19 +23,25 @@ impl Resolver<'_, '_> {
     pub fn check_loosely(&mut self, operand: &Written, usage: Usage) -> Result<()> {
         let span = operand.span;
         match (&operand.value, usage.ty) {
-            (OperandKind::Minus(inner), _) => self.check_loosely(inner, usage),
-            (&OperandKind::Name { name, component: Some(selector), offset }, OperandType::Selected)
-                if is_selector(selector) =>
-            {
+            (OperandKind::Minus(inner) | OperandKind::Unified(inner), _) => {
+                self.check_loosely(inner, usage)
+            }
+            (
+                &OperandKind::Name { name, component: Some(selector), offset },
+                OperandType::Selected,
+            ) if is_selector(selector) => {
                 let value = OperandKind::Name { name, component: None, offset };
                 self.check_loosely(&Written { value, span }, usage)
             }
             (_, OperandType::Selected) => {
                 self.operand(operand, Usage { ty: Type::U32.into(), ..usage }).map(drop)
             }
-            (OperandKind::Vector(items) | OperandKind::Coordinates(items), _) => {
-                items.iter().try_for_each(|item| self.check_loosely(item, usage))
-            }
+            (
+                OperandKind::Vector(items)
+                | OperandKind::Coordinates(items)
+                | OperandKind::List(items),
+                _,
+            ) => items.iter().try_for_each(|item| self.check_loosely(item, usage)),
             (
                 OperandKind::Name { name, .. }
                 | OperandKind::Element { name, .. }
@@ -43,10 +49,12 @@ impl Resolver<'_, '_> {
                 | OperandKind::Address { base: Some(name), .. },
                 _,
             ) => self.check_declared(name, span),
-            (OperandKind::Constant(_) | OperandKind::Address { base: None, .. }, _) => Ok(()),
-            (OperandKind::Sink | OperandKind::List(_) | OperandKind::Unified(_), _) => {
-                Err(invalid(span, "expected a register or a constant"))
-            }
+            (
+                OperandKind::Constant(_)
+                | OperandKind::Address { base: None, .. }
+                | OperandKind::Sink,
+                _,
+            ) => Ok(()),
         }
     }
 

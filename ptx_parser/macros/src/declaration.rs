@@ -1,7 +1,9 @@
 //! The macro's input.
 
+use proc_macro2::Span;
+use quote::ToTokens;
 use syn::parse::{Parse, ParseStream};
-use syn::{Attribute, Expr, Ident, LitStr, Result, Token, Type, braced};
+use syn::{Attribute, Expr, Ident, LitStr, Result, Token, Type, braced, parse_quote};
 
 use crate::form::Form;
 
@@ -93,7 +95,25 @@ impl Instruction {
                 }
             }
         }
+        instruction.add_unlisted_modifiers();
         Ok(instruction)
+    }
+
+    /// Without a field, a word that can vary would be parsed and then lost.
+    fn add_unlisted_modifiers(&mut self) {
+        for form in &self.forms {
+            let varying = form.modifiers.iter().filter(|s| s.optional || s.spellings.is_some());
+            let slots = varying.map(|slot| (slot.name.as_str(), slot.spellings.is_some()));
+            for (name, is_choice) in
+                slots.chain((form.opcodes.len() > 1).then_some(("opcode", true)))
+            {
+                if self.modifiers.iter().all(|field| field.name != name) {
+                    let value = if is_choice { word_type() } else { parse_quote!(bool) };
+                    let name = Ident::new(name, Span::call_site());
+                    self.modifiers.push(Field { docs: Vec::new(), name, value });
+                }
+            }
+        }
     }
 
     pub fn operands(&self) -> impl Iterator<Item = &Field<Expr>> {
@@ -104,6 +124,15 @@ impl Instruction {
         let mut forms = self.forms.iter();
         forms.all(|form| form.operands.iter().any(|slot| *name == slot.name && !slot.optional))
     }
+}
+
+/// The type of a choice that `modifiers` leaves out.
+fn word_type() -> Type {
+    parse_quote!(crate::modifiers::Word)
+}
+
+pub fn is_word(ty: &Type) -> bool {
+    ty.to_token_stream().to_string() == word_type().to_token_stream().to_string()
 }
 
 fn list<T: Parse>(input: ParseStream) -> Result<Vec<T>> {

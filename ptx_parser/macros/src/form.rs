@@ -3,8 +3,8 @@
 use proc_macro2::Span;
 use syn::LitStr;
 use winnow::Result;
-use winnow::ascii::multispace0;
-use winnow::combinator::{alt, delimited, empty, opt, preceded, repeat, separated};
+use winnow::ascii::{dec_uint, multispace0};
+use winnow::combinator::{alt, delimited, empty, opt, preceded, repeat, separated, separated_pair};
 use winnow::prelude::*;
 use winnow::token::take_while;
 
@@ -36,7 +36,8 @@ impl Form {
         let expand = |text: String, (name, words): &(String, String)| {
             text.replace(&format!("${name}"), words)
         };
-        let text = sets.iter().fold(literal.value(), expand);
+        // A set may use those before it.
+        let text = sets.iter().rev().fold(literal.value(), expand);
         let modifiers = repeat(0.., optionally(modifier).map(ModifierSlot::new));
         let operands = repeat(0.., optionally(operand).map(OperandSlot::new));
         let (opcodes, modifiers, (operands, operand_text)): (_, _, (_, &str)) =
@@ -73,7 +74,18 @@ fn word(input: &mut &str) -> Result<String> {
 }
 
 fn alternatives(input: &mut &str) -> Result<Vec<String>> {
-    separated(1.., word, '|').parse_next(input)
+    let groups: Vec<_> = separated(1.., numbered_words, '|').parse_next(input)?;
+    Ok(groups.concat())
+}
+
+/// One word, or one for each number of a range inside it.
+fn numbered_words(input: &mut &str) -> Result<Vec<String>> {
+    let range = delimited('<', separated_pair(dec_uint, "..", dec_uint), '>');
+    let spell = |(start, (first, last), end): (Option<String>, (usize, usize), Option<String>)| {
+        let (start, end) = (start.unwrap_or_default(), end.unwrap_or_default());
+        (first..=last).step_by(first.max(1)).map(|number| format!("{start}{number}{end}")).collect()
+    };
+    alt(((opt(word), range, opt(word)).map(spell), word.map(|word| vec![word]))).parse_next(input)
 }
 
 fn modifier(input: &mut &str) -> Result<(String, Option<Vec<String>>)> {
@@ -84,6 +96,8 @@ fn operand(input: &mut &str) -> Result<(bool, (String, &'static str))> {
     let after_bar = alt(('|'.value(true), ','.value(false), empty.value(false)));
     let shaped = alt((
         delimited('[', word, ']').map(|name| (name, "Address")),
+        delimited('[', word, ", ..]").map(|name| (name, "Coordinates")),
+        preceded("{-}", word).map(|name| (name, "Signed")),
         delimited('(', word, ')').map(|name| (name, "List")),
         preceded("{!}", word).map(|name| (name, "Negatable")),
         word.map(|name| (name, "Plain")),

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::{Error, Result};
 
-use crate::declaration::{Family, Instruction};
+use crate::declaration::{Family, Instruction, is_word};
 use crate::form::{Form, ModifierSlot, OperandSlot};
 
 pub fn family(family: &Family) -> Result<TokenStream> {
@@ -112,11 +112,20 @@ fn visitors(instruction: &Instruction) -> Visitors {
             parts.push(quote!(#name.as_ref()));
         }
     }
+    let written = instruction.modifiers.iter().map(|field| {
+        let name = &field.name;
+        match is_word(&field.value) {
+            true => {
+                quote!(#name.map_or(crate::syntax::Written::Absent, crate::syntax::Written::Word))
+            }
+            false => quote!(crate::syntax::Field::written(*#name)),
+        }
+    });
     let rebuilt = all_fields(instruction);
     Visitors {
         map: quote!({ #(#maps)* #rebuilt }),
         visit: quote!(#(let #modifiers = *#modifiers;)* #(#visits)*),
-        parts: quote!((vec![#(crate::syntax::Field::written(*#modifiers)),*], vec![#(#parts),*],)),
+        parts: quote!((vec![#(#written),*], vec![#(#parts),*],)),
     }
 }
 
@@ -125,7 +134,10 @@ fn syntax(family: &Family, instruction: &Instruction) -> Result<TokenStream> {
     let forms: Vec<_> = forms.collect::<Result<_>>()?;
     let modifiers = instruction.modifiers.iter().enumerate().map(|(index, field)| {
         let name = &field.name;
-        quote!(#name: crate::syntax::Field::from_word(_modifiers[#index])?)
+        match is_word(&field.value) {
+            true => quote!(#name: _modifiers[#index]),
+            false => quote!(#name: crate::syntax::Field::from_word(_modifiers[#index])?),
+        }
     });
     let operands = instruction.operands().enumerate().map(|(index, field)| {
         let name = &field.name;
@@ -137,7 +149,7 @@ fn syntax(family: &Family, instruction: &Instruction) -> Result<TokenStream> {
         forms: &[#(#forms),*],
         build: |_modifiers, _operands| {
             let instruction = #name { #(#modifiers,)* #(#operands,)* };
-            Some(crate::Instruction::#family(#family::#name(instruction)))
+            Some(#family::#name(instruction).into())
         },
     }))
 }
@@ -145,11 +157,7 @@ fn syntax(family: &Family, instruction: &Instruction) -> Result<TokenStream> {
 fn form(instruction: &Instruction, form: &Form) -> Result<TokenStream> {
     let Form { opcodes, operand_text, .. } = form;
     let opcode_field = option(modifier_field(instruction, "opcode"));
-    if opcodes.len() > 1 && modifier_field(instruction, "opcode").is_none() {
-        return Err(Error::new(form.span, "a choice of opcodes needs a field named `opcode`"));
-    }
     let modifiers = (0..form.modifiers.len()).map(|index| modifier_slot(instruction, form, index));
-    let modifiers: Vec<_> = modifiers.collect::<Result<_>>()?;
     let operands = form.operands.iter().map(|slot| operand_slot(instruction, form, slot));
     let operands: Vec<_> = operands.collect::<Result<_>>()?;
     Ok(quote!(crate::syntax::Form {
@@ -165,20 +173,16 @@ fn modifier_field(instruction: &Instruction, name: &str) -> Option<usize> {
     instruction.modifiers.iter().position(|field| field.name == name)
 }
 
-/// The Rust type of the field that a slot fills, unless it is a flag or a fixed word.
+/// The Rust type of the field that a slot fills, unless it is a flag, a `Word` or a fixed word.
 fn choice_type<'a>(instruction: &'a Instruction, slot: &ModifierSlot) -> Option<&'a syn::Type> {
     let ty = &instruction.modifiers[modifier_field(instruction, &slot.name)?].value;
-    (ty.to_token_stream().to_string() != "bool").then_some(ty)
+    (ty.to_token_stream().to_string() != "bool" && !is_word(ty)).then_some(ty)
 }
 
-fn modifier_slot(instruction: &Instruction, form: &Form, index: usize) -> Result<TokenStream> {
+fn modifier_slot(instruction: &Instruction, form: &Form, index: usize) -> TokenStream {
     let slot = &form.modifiers[index];
     let ModifierSlot { name, spellings, optional } = slot;
     let field = modifier_field(instruction, name);
-    // Otherwise the word would be parsed and then lost.
-    if field.is_none() && (*optional || spellings.is_some()) {
-        return Err(Error::new(form.span, format!("`.{name}` needs a modifier field")));
-    }
     let ty = choice_type(instruction, slot);
     let words = match (spellings, ty) {
         (Some(spellings), _) => quote!(&[#(#spellings),*]),
@@ -189,9 +193,9 @@ fn modifier_slot(instruction: &Instruction, form: &Form, index: usize) -> Result
     let same_type = |earlier| ty.is_some() && type_name(earlier) == type_name(slot);
     let follows = option(form.modifiers[..index].iter().rposition(same_type));
     let field = option(field);
-    Ok(quote!(crate::syntax::ModifierSlot {
+    quote!(crate::syntax::ModifierSlot {
         field: #field, words: #words, optional: #optional, follows: #follows,
-    }))
+    })
 }
 
 fn operand_slot(instruction: &Instruction, form: &Form, slot: &OperandSlot) -> Result<TokenStream> {

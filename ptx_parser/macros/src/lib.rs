@@ -34,12 +34,17 @@ use proc_macro::TokenStream;
 /// | `.ftz` | that word, for the `bool` field `ftz` |
 /// | `.rnd` | any value of the type of the field `rnd` |
 /// | `.ty(u32\|s32)` | one of those words, for the field `ty`; `$name` stands for a `set` |
+/// | `x<1..4>`, `n<8..256>` | a word for each number; the first number, unless 0, is the step |
 /// | `{.x}`, `{, b}`, `{\|p}` | an optional modifier or operand |
-/// | `[a]`, `(a)`, `{!}a` | an address, a list in parentheses, an operand that may be negated |
+/// | `[a]`, `(a)`, `{!}a` | an address, a list in parentheses, a predicate that may be negated |
+/// | `[a, ..]`, `{-}a` | a handle with coordinates, a number that may be negated |
 ///
 /// Modifiers parse in any order, except that fields of one type keep theirs, as in
 /// `cvt.f32.s32`. A modifier that some form lacks is a `bool` or an `Option`; an operand that some
 /// form lacks becomes an `Option`. An operand's type is an expression over the modifier fields.
+///
+/// A modifier that can vary gets a field even if `modifiers` leaves it out: a `bool` for `{.x}`,
+/// and for a choice a `Word`, which keeps the spelling. That suits what nothing interprets yet.
 #[proc_macro]
 pub fn instructions(input: TokenStream) -> TokenStream {
     let family = syn::parse_macro_input!(input as declaration::Family);

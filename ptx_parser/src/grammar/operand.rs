@@ -10,6 +10,18 @@ use crate::operand::{Operand, OperandKind};
 
 /// One operand. `(` opens a list if the instruction `takes_lists`, and else an expression.
 pub(super) fn operand<'a>(input: &mut Input<'a>, takes_lists: bool) -> Parsed<Operand<'a>> {
+    // Most operands are a register and nothing more.
+    if peek(input) == Some('%') {
+        let mut after = *input;
+        let Spanned { value: name, span } = lexer::name(&mut after)?;
+        if after.starts_with([',', ';']) {
+            *input = after;
+            return Ok(Operand {
+                value: OperandKind::Name { name, component: None, offset: 0 },
+                span,
+            });
+        }
+    }
     let kind = |input: &mut Input<'a>| match peek(input) {
         Some('[') => address(input),
         Some('{') => group(input, '{', '}').map(OperandKind::Vector),
@@ -93,10 +105,6 @@ fn named<'a>(input: &mut Input<'a>) -> Parsed<OperandKind<'a>> {
     let name = symbol_name(input)?;
     if name == "_" {
         return Ok(OperandKind::Sink);
-    }
-    // Most names end their operand.
-    if input.starts_with([',', ';']) {
-        return Ok(OperandKind::Name { name, component: None, offset: 0 });
     }
     if opt(symbol('[')).parse_next(input)?.is_some() {
         let register = opt(symbol_name).parse_next(input)?;

@@ -28,7 +28,7 @@ instructions! {
 
     /// A bitwise operation on two values.
     Logic {
-        forms { "and|or|xor.ty(pred|$bits) d, a, b" }
+        forms { "and|or|xor.ty($bits) d, a, b", "and|or|xor.ty(pred) d, {!}a, {!}b" }
         modifiers { opcode: BoolOp, ty: Type }
         writes { d: ty }
         reads { a: ty, b: ty }
@@ -36,7 +36,7 @@ instructions! {
 
     /// Bitwise negation, or C's `!`.
     Not {
-        forms { "not.ty(pred|$bits) d, a", "cnot.ty($bits) d, a" }
+        forms { "not|cnot.ty($bits) d, a", "not.ty(pred) d, {!}a" }
         modifiers { opcode: NotOpcode, ty: Type }
         writes { d: ty }
         reads { a: ty }
@@ -86,7 +86,7 @@ instructions! {
     FindNth {
         forms { "fns.b32 d, mask, base, offset" }
         writes { d: B32 }
-        reads { mask: B32, base: B32, offset: Type::S32 }
+        reads { mask: B32, base: B32, offset: B32 }
     }
 
     /// Reverses the bits.

@@ -2,7 +2,7 @@
 
 use ptx_parser_macros::instructions;
 
-use crate::OperandType::Address;
+use crate::OperandType::{Address, Any, Pointer};
 use crate::Type;
 use crate::modifiers::{Scope, Semantics, StateSpace, Vector, modifier};
 
@@ -52,7 +52,7 @@ instructions! {
              {.l1}{.l2}{.$hint}{.prefetch}{.vector}.ty($data) d, [address]{, policy}",
             "ld.space(global){.cache(ca|cg|cs)}.nc\
              {.l1}{.l2}{.$hint}{.prefetch}{.vector}.ty($data) d, [address]{, policy}",
-            "ld.semantics(volatile){.space($coherent|local)}{.prefetch}{.vector}.ty($data) \
+            "ld.semantics(volatile){.space($coherent|local)}{.l2}{.prefetch}{.vector}.ty($data) \
              d, [address]",
             "ld.semantics(relaxed|acquire).scope{.space($coherent)}\
              {.l1}{.l2}{.$hint}{.prefetch}{.vector}.ty($data) d, [address]{, policy}",
@@ -74,7 +74,8 @@ instructions! {
         forms {
             "st{.semantics(weak)}{.space($coherent|$private)}{.cache(wb|cg|cs|wt)}\
              {.l1}{.l2}{.$hint}{.vector}.ty($data) [address], value{, policy}",
-            "st.semantics(volatile){.space($coherent|local)}{.vector}.ty($data) [address], value",
+            "st.semantics(volatile){.space($coherent|local)}{.l2}{.vector}.ty($data) \
+             [address], value",
             "st.semantics(relaxed|release).scope{.space($coherent)}\
              {.l1}{.l2}{.$hint}{.vector}.ty($data) [address], value{, policy}",
             "st.mmio.semantics(relaxed).scope(sys){.space(global)}.ty($data) [address], value",
@@ -129,14 +130,18 @@ instructions! {
             op: AtomicOp, noftz: bool, hint: bool, vector: Option<Vector>, ty: Type,
         }
         writes { d: ty.vector(vector) }
-        reads { address: Address, b: ty.vector(vector), c: ty, policy: Type::B64 }
+        reads {
+            address: Address, b: ty.vector(vector), c: ty,
+            // Without the hint, `ptxas` still takes a further operand, of no stated meaning.
+            policy: if hint { Type::B64.into() } else { Any },
+        }
     }
 
     /// Asks for memory to be brought into a cache.
     Prefetch {
         forms {
             "prefetch{.space(global|local)}.level [address]",
-            "prefetch.space(global).eviction(L2::evict_last|L2::evict_normal) [address]",
+            "prefetch{.space(global)}.eviction(L2::evict_last|L2::evict_normal) [address]",
             "prefetchu.level(L1) [address]",
         }
         modifiers {
@@ -159,6 +164,6 @@ instructions! {
         forms { "isspacep.space($windows) p, a" }
         modifiers { space: StateSpace }
         writes { p: Type::Pred }
-        reads { a: Type::U64 }
+        reads { a: Pointer }
     }
 }

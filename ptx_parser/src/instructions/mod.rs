@@ -6,62 +6,105 @@ use std::fmt::{self, Display, Formatter};
 use crate::Usage;
 use crate::syntax::{Parts, Syntax};
 
-macro_rules! families {
-    ($($module:ident :: $family:ident),+ $(,)?) => {
-        $(pub mod $module;)+
-
-        /// An instruction whose operands are of type `O`: text at first, resolved values later.
+/// Declares an enum of families, whose operations go to the family that a value is of.
+macro_rules! union {
+    ($(#[$doc:meta])* $name:ident { $($variant:ident($family:ty)),+ }) => {
+        $(#[$doc])*
         #[derive(Clone, Debug, PartialEq)]
-        pub enum Instruction<O> { $($family($module::$family<O>)),+ }
+        pub enum $name<O> { $($variant($family)),+ }
 
-        pub(crate) fn all_syntax() -> impl Iterator<Item = &'static Syntax> {
-            [$($module::SYNTAX.as_slice()),+].into_iter().flatten()
-        }
-
-        impl<O> Instruction<O> {
+        impl<O> $name<O> {
             /// Replaces each operand, destinations first.
             pub fn try_map<P, E>(
                 self,
                 mut map: impl FnMut(O, Usage) -> Result<P, E>,
-            ) -> Result<Instruction<P>, E> {
-                match self { $(Self::$family(i) => i.try_map(&mut map).map(Instruction::$family)),+ }
+            ) -> Result<$name<P>, E> {
+                match self {
+                    $(Self::$variant(i) => i.try_map(&mut map).map(|i| $name::$variant(i.into()))),+
+                }
             }
 
             /// Shows each operand to `visit`, destinations first.
             pub fn visit(&self, mut visit: impl FnMut(&O, Usage)) {
-                match self { $(Self::$family(i) => i.visit(&mut visit)),+ }
+                match self { $(Self::$variant(i) => i.visit(&mut visit)),+ }
             }
 
             fn parts(&self) -> Parts<'_, O> {
-                match self { $(Self::$family(i) => i.parts()),+ }
+                match self { $(Self::$variant(i) => i.parts()),+ }
             }
         }
     };
 }
 
-families! {
-    bits::Bits,
-    compare::Compare,
-    control::Control,
-    convert::Convert,
-    float::Float,
-    integer::Integer,
-    memory::Memory,
-    sync::Synchronize,
-    warp::Warp,
+macro_rules! families {
+    (
+        translated { $($module:ident :: $family:ident),+ $(,)? }
+        untranslated { $($other_module:ident :: $other:ident),+ $(,)? }
+    ) => {
+        $(pub mod $module;)+
+        $(pub mod $other_module;)+
+
+        union! {
+            /// An instruction whose operands are of type `O`: text at first, resolved values later.
+            Instruction { $($family($module::$family<O>),)+ Untranslated(Box<Untranslated<O>>) }
+        }
+
+        union! {
+            /// A valid instruction that cuprous reads only to check it and to refuse it by name.
+            Untranslated { $($other($other_module::$other<O>)),+ }
+        }
+
+        $(impl<O> From<$module::$family<O>> for Instruction<O> {
+            fn from(instruction: $module::$family<O>) -> Self {
+                Self::$family(instruction)
+            }
+        })+
+
+        $(impl<O> From<$other_module::$other<O>> for Instruction<O> {
+            fn from(instruction: $other_module::$other<O>) -> Self {
+                Self::Untranslated(Box::new(Untranslated::$other(instruction)))
+            }
+        })+
+
+        /// In the order in which forms are tried.
+        pub(crate) fn all_syntax() -> impl Iterator<Item = &'static Syntax> {
+            [$($module::SYNTAX.as_slice(),)+ $($other_module::SYNTAX.as_slice()),+]
+                .into_iter()
+                .flatten()
+        }
+    };
 }
 
-/// The manual's other opcodes, so that they are refused by name and not as misspellings.
-#[rustfmt::skip]
-pub(crate) const UNSUPPORTED: &[&str] = &[
-    "alloca", "applypriority", "brkpt", "clusterlaunchcontrol", "cp", "createpolicy", "discard",
-    "elect", "getctarank", "griddepcontrol", "istypep", "ldmatrix", "mapa", "mbarrier", "mma",
-    "movmatrix", "multimem", "pmevent", "setmaxnreg", "stackrestore", "stacksave", "stmatrix",
-    "suld", "suq", "sured", "sust", "tcgen05", "tensormap", "tex", "tld4", "txq", "vabsdiff",
-    "vabsdiff2", "vabsdiff4", "vadd", "vadd2", "vadd4", "vavrg2", "vavrg4", "vmad", "vmax", "vmax2",
-    "vmax4", "vmin", "vmin2", "vmin4", "vset", "vset2", "vset4", "vshl", "vshr", "vsub", "vsub2",
-    "vsub4", "wgmma", "wmma",
-];
+families! {
+    translated {
+        bits::Bits,
+        compare::Compare,
+        control::Control,
+        convert::Convert,
+        float::Float,
+        integer::Integer,
+        memory::Memory,
+        sync::Synchronize,
+        warp::Warp,
+    }
+    untranslated {
+        asynchronous::Asynchronous,
+        cache::Cache,
+        cluster::Cluster,
+        image::Image,
+        matrix::Matrix,
+        mbarrier::Mbarrier,
+        miscellaneous::Miscellaneous,
+        multimem::Multimem,
+        narrow::Narrow,
+        proxy::Proxy,
+        stack::Stack,
+        tensor_core::TensorCore,
+        undocumented::Undocumented,
+        video::Video,
+        warpgroup::Warpgroup,
+    }
+}
 
 impl<O> Instruction<O> {
     /// The opcode with its modifiers, such as `ld.global.f32`.

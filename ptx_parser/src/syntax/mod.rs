@@ -2,8 +2,9 @@
 
 mod matching;
 mod print;
+mod superfluous;
 
-pub(crate) use matching::{Mnemonic, WrittenOperand};
+pub(crate) use matching::{Candidates, Mnemonic, WrittenOperand};
 
 use crate::Instruction;
 use crate::operand::Operand;
@@ -22,7 +23,13 @@ pub(crate) struct Syntax {
     pub build: for<'a> fn(&Words, &mut Operands<'a>) -> Option<Instruction<Operand<'a>>>,
 }
 
-pub(crate) struct Form {
+/// Every form of every instruction.
+pub fn forms() -> impl Iterator<Item = &'static Form> {
+    crate::instructions::all_syntax().flat_map(|syntax| syntax.forms)
+}
+
+/// One line of an instruction's syntax.
+pub struct Form {
     pub opcodes: &'static [&'static str],
     pub opcode_field: Option<usize>,
     pub modifiers: &'static [ModifierSlot],
@@ -30,7 +37,7 @@ pub(crate) struct Form {
     pub operand_text: &'static str,
 }
 
-pub(crate) struct ModifierSlot {
+pub struct ModifierSlot {
     /// A fixed word fills no field.
     pub field: Option<usize>,
     pub words: &'static [&'static str],
@@ -39,7 +46,7 @@ pub(crate) struct ModifierSlot {
     pub follows: Option<usize>,
 }
 
-pub(crate) struct OperandSlot {
+pub struct OperandSlot {
     pub field: usize,
     pub shape: Shape,
     /// Whether `|` and not a comma comes before it.
@@ -48,10 +55,12 @@ pub(crate) struct OperandSlot {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Shape {
+pub enum Shape {
     Plain,
     Negatable,
+    Signed,
     Address,
+    Coordinates,
     List,
 }
 

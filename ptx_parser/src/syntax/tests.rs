@@ -2,7 +2,7 @@
 
 use super::{Form, MOST_FIELDS, Shape};
 use crate::ast::Statement;
-use crate::instructions::{UNSUPPORTED, all_syntax};
+use crate::instructions::all_syntax;
 
 /// The form with the `turn`th word in each slot, with or without its optional parts.
 fn sample(form: &Form, opcode: &str, turn: usize, full: bool) -> String {
@@ -19,6 +19,8 @@ fn sample(form: &Form, opcode: &str, turn: usize, full: bool) -> String {
             Shape::Plain => format!("x{index}"),
             Shape::Negatable => format!("!x{index}"),
             Shape::Address => format!("[x{index}+4]"),
+            Shape::Signed => format!("-x{index}.b0"),
+            Shape::Coordinates => format!("[x{index}, {{x, y}}]"),
             Shape::List => format!("(x{index}, 1)"),
         };
     }
@@ -41,7 +43,6 @@ fn every_word_of_every_form_is_parsed_and_printed_back() {
         assert!(form.modifiers.len() < MOST_FIELDS && form.operands.len() < MOST_FIELDS);
         let turns = form.modifiers.iter().map(|slot| slot.words.len()).max().unwrap_or(1);
         for opcode in form.opcodes {
-            assert!(!UNSUPPORTED.contains(opcode));
             for (turn, full) in (0..turns).flat_map(|turn| [(turn, false), (turn, true)]) {
                 let text = sample(form, opcode, turn, full);
                 assert_eq!(reprint(&text), text);

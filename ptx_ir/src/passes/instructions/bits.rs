@@ -18,10 +18,10 @@ pub(super) fn lower(b: &Builder, instruction: Bits<Operand>) -> Result<()> {
             NotOpcode::LogicalNot => b.write(&d, b.fit(b.eq(b.read(&a), 0), ty.bits())),
         },
         Bits::Lop3(Lop3 { op, d, p, a: x, b: y, c: z, table, q }) => {
-            let Operand::Constant { bits: table @ ..256, .. } = table else {
-                return Err(invalid(b.span(), "the table of `lop3` must be a constant below 256"));
+            let Operand::Constant { bits: table, .. } = table else {
+                return Err(invalid(b.span(), "the table of `lop3` must be a constant"));
             };
-            let result = from_truth_table(b, &b.read_each(&[x, y, z]), table as u32);
+            let result = from_truth_table(b, &b.read_each(&[x, y, z]), (table & 0xff) as u32);
             if let (Some(op), Some(p), Some(q)) = (op, p, q) {
                 b.write(&p, b.binary(logic(op), b.ne(result, 0), b.read(&q)));
             }

@@ -61,6 +61,11 @@ pub(super) fn lower(b: &Builder, instruction: Memory<Operand>, in_kernel: bool) 
             hint: _,
             policy: _,
         }) => {
+            let is_indirect =
+                matches!(&address, Operand::Memory(a) if !matches!(**a, Operand::Variable { .. }));
+            if in_kernel && is_indirect && space == Some(StateSpace::Param) {
+                return Err(unsupported(b.span(), "in a kernel, `st.param` through a register"));
+            }
             let pointer = writable(b, pointer(b, &address, space, in_kernel)?)?;
             Transfer::new(b, ty, vector, semantics, scope, None, mmio)?.store(
                 b,

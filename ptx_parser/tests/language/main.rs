@@ -1,0 +1,9 @@
+//! The whole language, held to `ptxas` and to its own printer.
+
+mod against_ptxas;
+mod near_miss;
+mod producers;
+mod ptxas;
+mod refusal;
+mod round_trip;
+mod statement;

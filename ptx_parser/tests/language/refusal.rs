@@ -1,0 +1,64 @@
+//! What is not translated is refused by name, and its operands are still checked.
+
+use ptx_ir::check::translate_all;
+use ptx_parser::Fault;
+
+use crate::ptxas::VERSION;
+use crate::statement::{header, kernel};
+
+#[track_caller]
+fn only_fault(statement: &str) -> (Fault, String) {
+    let text = header(VERSION, "sm_100a") + &kernel("k", statement);
+    let report = translate_all(&text, |_| Ok(()));
+    let [fault] = &report.faults[..] else { panic!("`{statement}` gives {:?}", report.faults) };
+    (fault.kind, fault.message.clone())
+}
+
+#[test]
+fn an_untranslated_instruction_is_refused_by_name() {
+    for statement in [
+        "wgmma.wait_group.sync.aligned 0;",
+        "tex.2d.v4.f32.f32 %quad, [texture, {%f32, %f32}];",
+        "vmad.s32.s32.s32 %s32, -%s32.b0, %s32.h1, %s32;",
+        "barrier.cluster.arrive ;",
+        "mov.v4.u32 %quad, %tid;",
+        // Each of these has a translated form that differs by one modifier.
+        "cvt.rs.f16x2.f32 %b32, %f32, %f32, %b32;",
+        "add.f32.f16 %f32, %f16, %f32;",
+        "fma.rn.oob.f16 %f16, %f16, %f16, %f16;",
+        "fma.rz.bf16 %b16, %b16, %b16, %b16;",
+        "redux.sync.min.f32 %f32, %f32, -1;",
+        "fence.acquire.sync_restrict::shared::cluster.cluster ;",
+    ] {
+        let (mnemonic, _) = statement.split_once(' ').unwrap();
+        let message = format!("the instruction `{mnemonic}` is not supported yet");
+        assert_eq!(only_fault(statement), (Fault::Unsupported, message));
+    }
+}
+
+#[test]
+fn an_untranslated_operand_is_refused_by_name() {
+    for (statement, what) in [
+        ("ld.global.u32 %u32, [%u64].unified;", "a `.unified` address"),
+        ("ld.global.u32 %u32, table[%u32+1];", "indexing an array by a register"),
+        ("mov.u64 %u64, texture;", "a `.texref` variable"),
+        ("mov.u32 %u32, %envreg31;", "the special register `%envreg31`"),
+    ] {
+        let message = format!("{what} is not supported yet");
+        assert_eq!(only_fault(statement), (Fault::Unsupported, message));
+    }
+}
+
+#[test]
+fn a_wrong_operand_of_an_untranslated_instruction_is_invalid() {
+    for (statement, message) in [
+        ("tex.2d.v4.f32.f32 %quad, [texture, {%f32, y}];", "`y` is not declared"),
+        ("vadd.s32.s32.s32 %s32, x.b0, 1;", "`x` is not declared"),
+        ("mov.v2.u32 %pair, {%u32, %envreg32};", "`%envreg32` is not declared"),
+        ("mbarrier.init.b64 [%u64], %u64;", "`%u64` is `.u64`, but the instruction needs `.b32`"),
+        ("cp.async.wait_group %u32;", "expected a constant"),
+        ("ldmatrix.sync.aligned.m8n8.x4.b16 %pair, [%u64];", "expected 4 values, found 2"),
+    ] {
+        assert_eq!(only_fault(statement), (Fault::Invalid, message.to_owned()));
+    }
+}
