@@ -65,11 +65,19 @@ pub fn call<P: Precondition>(
     arguments: Arguments<'_>,
     work: impl FnOnce(P) -> Result,
 ) -> Code {
+    report(name, arguments, run(work))
+}
+
+/// As [`call`], but with no message and no trace.
+pub fn call_quietly<P: Precondition>(work: impl FnOnce(P) -> Result) -> Code {
+    Code::of(&run(work))
+}
+
+fn run<P: Precondition>(work: impl FnOnce(P) -> Result) -> Result {
     log::start();
     // The panic hook has printed the message.
-    let result = panic::catch_unwind(AssertUnwindSafe(|| work(P::establish()?)))
-        .unwrap_or_else(|_| Err(Error::new(Code::UNKNOWN, "cuprous panicked, which is a bug")));
-    report(name, arguments, result)
+    panic::catch_unwind(AssertUnwindSafe(|| work(P::establish()?)))
+        .unwrap_or_else(|_| Err(Error::new(Code::UNKNOWN, "cuprous panicked, which is a bug")))
 }
 
 fn report(name: &str, arguments: Arguments<'_>, result: Result) -> Code {
@@ -93,5 +101,6 @@ mod tests {
     #[test]
     fn a_panic_becomes_an_error_code() {
         assert_eq!(call("cuTest", &[], |_: Anytime| panic!("on purpose")), Code::UNKNOWN);
+        assert_eq!(call_quietly(|_: Anytime| panic!("on purpose")), Code::UNKNOWN);
     }
 }

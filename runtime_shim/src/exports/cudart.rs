@@ -106,7 +106,7 @@ extern "C" fn switches<const COUNT: usize>(start: Out<*const AtomicU32>, count: 
 }
 
 extern "C" fn check_context(_context: Handle, flag: Out<c_uint>) -> Code {
-    Code::of(&flag.set(0))
+    edge::call_quietly(|_: Anytime| flag.set(0))
 }
 
 extern "C" fn store(
@@ -130,11 +130,10 @@ extern "C" fn forget(context: Handle, key: UserData) -> Code {
 
 /// Nearly every runtime call begins with this, so it is left out of the trace.
 extern "C" fn fetch(value: Out<UserData>, context: Handle, key: UserData) -> Code {
-    Code::of(&value.set_with(|| {
-        Driver::get()?;
+    edge::call_quietly(|_: Started| {
         let stored = current::unless_given(context)?.storage.lock().get(&key).copied();
-        Ok(stored.ok_or(Code::INVALID_HANDLE)?.0)
-    }))
+        value.set(stored.ok_or(Code::INVALID_HANDLE)?.0)
+    })
 }
 
 /// The runtime asks three times, with its own version plus 0, 1 and 2.
