@@ -7,7 +7,7 @@ use hip_api::{
     FunctionAttribute, LAUNCH_PARAM_BUFFER_POINTER, LAUNCH_PARAM_BUFFER_SIZE, LAUNCH_PARAM_END,
 };
 
-use super::{Gpu, Queue, released};
+use super::{Gpu, Queue};
 use crate::error::Result;
 
 /// The x, y and z of a grid or a block.
@@ -101,8 +101,8 @@ impl LoadedKernel {
 impl Drop for LoadedKernel {
     fn drop(&mut self) {
         // HIP would unload code that is still running.
-        released(self.gpu.synchronize());
+        self.gpu.release(|| self.gpu.synchronize());
         // SAFETY: the module is ours, and idle.
-        released(unsafe { hip!(self.gpu, hipModuleUnload(self.module)) });
+        self.gpu.release(|| unsafe { hip!(self.gpu, hipModuleUnload(self.module)) });
     }
 }

@@ -6,7 +6,7 @@ use std::{fmt, ptr};
 
 use hip_api::{CopyKind, MEM_ATTACH_GLOBAL};
 
-use super::{Gpu, Queue, released};
+use super::{Gpu, Queue};
 use crate::error::Result;
 
 /// A place in the one address space of the host and the devices: a `CUdeviceptr` or a `void *`.
@@ -116,7 +116,7 @@ impl Drop for Buffer {
     fn drop(&mut self) {
         let (gpu, start) = (self.gpu, self.start.pointer());
         // SAFETY: each call undoes the one in `new`, after waiting for the work that is queued.
-        released(unsafe {
+        gpu.release(|| unsafe {
             match self.kind {
                 MemoryKind::Device | MemoryKind::Managed => hip!(gpu, hipFree(start)),
                 MemoryKind::Pinned { .. } => hip!(gpu, hipHostFree(start)),

@@ -10,6 +10,7 @@ macro_rules! hip {
 mod code_object;
 mod memory;
 mod queue;
+mod release;
 
 use std::ffi::c_int;
 use std::sync::OnceLock;
@@ -19,6 +20,7 @@ use hip_api::{DeviceAttribute, DeviceInfo, Functions, Hip, Limit, Status};
 pub use self::code_object::{Dimensions, LoadedKernel};
 pub use self::memory::{Address, Buffer, MemoryKind, Pattern, Rows, SharedWord};
 pub use self::queue::{Event, Queue, Stream};
+pub use self::release::check_releases;
 use crate::code::Code;
 use crate::error::{Error, Result};
 
@@ -97,12 +99,5 @@ impl Gpu {
             Status::NOT_SUPPORTED => explained(Code::NOT_SUPPORTED),
             _ => explained(Code::UNKNOWN),
         }
-    }
-}
-
-/// A destructor has nobody to tell that HIP would not take a resource back, as after a fault.
-fn released(result: Result) {
-    if let Err(error) = result {
-        tracing::debug!("HIP keeps a resource that is no longer used: {:?}", error.code);
     }
 }

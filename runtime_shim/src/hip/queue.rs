@@ -2,7 +2,7 @@
 
 use std::ffi::{c_int, c_uint, c_void};
 
-use super::{Gpu, released};
+use super::Gpu;
 use crate::error::Result;
 
 /// Where work goes: a device's default stream, or a [`Stream`] that the holder keeps alive.
@@ -84,7 +84,7 @@ impl Stream {
 impl Drop for Stream {
     fn drop(&mut self) {
         // SAFETY: the stream is ours, and HIP finishes its work first.
-        released(unsafe { hip!(self.0.gpu, hipStreamDestroy(self.0.raw)) });
+        self.0.gpu.release(|| unsafe { hip!(self.0.gpu, hipStreamDestroy(self.0.raw)) });
     }
 }
 
@@ -122,6 +122,6 @@ impl Event {
 impl Drop for Event {
     fn drop(&mut self) {
         // SAFETY: the event is ours.
-        released(unsafe { hip!(self.gpu, hipEventDestroy(self.raw)) });
+        self.gpu.release(|| unsafe { hip!(self.gpu, hipEventDestroy(self.raw)) });
     }
 }

@@ -3,6 +3,7 @@
 mod bad_input;
 mod calls;
 mod exports;
+mod refusals;
 mod runtime;
 mod settings;
 
