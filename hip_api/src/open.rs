@@ -42,7 +42,7 @@ pub struct DeviceInfo {
 
 /// A value of `hipRuntimeGetVersion`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Version(c_int);
+pub struct Version(pub c_int);
 
 impl fmt::Display for Version {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

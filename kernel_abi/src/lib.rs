@@ -48,6 +48,8 @@ pub struct CompiledKernel {
     pub shared_bytes: u32,
     /// The fixed part of a thread's stack.
     pub local_bytes: u32,
+    /// Whether the stack grows beyond that by an amount that the compiler cannot bound.
+    pub has_dynamic_stack: bool,
     pub address_table: Option<AddressTable>,
 }
 

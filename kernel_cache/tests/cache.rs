@@ -20,6 +20,7 @@ fn kernel() -> CompiledKernel {
         signature: Signature::default(),
         shared_bytes: 64,
         local_bytes: 8,
+        has_dynamic_stack: false,
         address_table: Some(AddressTable { file_offset: 3, slots: vec![Slot::Status] }),
     }
 }

@@ -16,6 +16,10 @@ use crate::llvm::Session;
 const LINK_FLAGS: [&str; 7] =
     ["-shared", "--no-undefined", "--threads=1", "-z", "max-page-size=256", "-z", "norelro"];
 
+/// A word of a kernel descriptor, and one of its flags.
+const CODE_PROPERTIES: usize = 14;
+const USES_DYNAMIC_STACK: u32 = 1 << 11;
+
 /// Links the objects of one or more kernels into one code object.
 pub fn link(objects: &[Vec<u8>]) -> Result<Vec<u8>, CompileError> {
     // LLD takes files, not buffers.
@@ -62,6 +66,7 @@ pub(crate) fn describe(
         signature: module.signature.clone(),
         shared_bytes: word(0),
         local_bytes: word(1),
+        has_dynamic_stack: word(CODE_PROPERTIES) & USES_DYNAMIC_STACK != 0,
         address_table,
         code_object,
     })

@@ -13,6 +13,7 @@ fn main() -> io::Result<()> {
             signature: Signature::default(),
             shared_bytes: 0,
             local_bytes: 0,
+            has_dynamic_stack: false,
             address_table: None,
         })
     })

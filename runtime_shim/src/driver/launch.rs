@@ -33,7 +33,8 @@ pub enum Arguments<'a> {
 
 impl Function {
     pub fn launch(&self, stream: &Stream, shape: Shape, arguments: Arguments<'_>) -> Result {
-        let signature = &self.translation()?.compiled.signature;
+        let compiled = &self.translation()?.compiled;
+        let signature = &compiled.signature;
         self.check_shape(shape, signature)?;
         let mut block = ArgumentBlock::new();
         let arguments = match arguments {
@@ -43,6 +44,9 @@ impl Function {
                 &block
             }
         };
+        if compiled.has_dynamic_stack {
+            stream.context.reserve_stack(compiled.local_bytes)?;
+        }
         let Shape { grid, block, dynamic_shared_bytes } = shape;
         self.load()?.launch(stream.queue(), grid, block, dynamic_shared_bytes, arguments)
     }

@@ -4,9 +4,11 @@ use std::ffi::c_int;
 
 use super::Context;
 use crate::code::Code;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 const STACK_SIZE: c_int = 0;
+/// Programs choose a stack limit for NVIDIA's frames, and AMD's are larger.
+const STACK_SCALE: usize = 4;
 
 /// By number: the stack, the `printf` buffer, the `malloc` heap, two for dynamic parallelism, and
 /// two hints about the L2 cache.
@@ -39,9 +41,31 @@ impl Context {
 
     pub fn set_limit(&self, limit: c_int, value: usize) -> Result {
         if limit == STACK_SIZE {
-            self.gpu.set_stack_size(value)?;
+            // HIP's own limit is a few bytes short of a round number.
+            let most = self.gpu.most_stack_bytes().next_power_of_two() / STACK_SCALE;
+            if value > most {
+                return Err(self.stack_refusal(Code::INVALID_VALUE, "a stack limit", value, most));
+            }
         }
         *self.settings.lock().limits.value(limit)? = value;
         Ok(())
+    }
+
+    /// Makes room for a kernel's own frame, and for calls up to the stack limit.
+    pub(super) fn reserve_stack(&self, frame_bytes: u32) -> Result {
+        let (frame, most) = (frame_bytes as usize, self.gpu.most_stack_bytes());
+        if frame > most {
+            let what = "a recursive kernel's frame";
+            return Err(self.stack_refusal(Code::LAUNCH_OUT_OF_RESOURCES, what, frame, most));
+        }
+        self.gpu.reserve_stack(most.min(frame + STACK_SCALE * self.limit(STACK_SIZE)?))
+    }
+
+    fn stack_refusal(&self, code: Code, what: &str, bytes: usize, most: usize) -> Error {
+        let version = self.gpu.hip_version;
+        Error::new(
+            code,
+            format_args!("{what} of {bytes} bytes is too large: HIP {version} has room for {most}"),
+        )
     }
 }

@@ -11,11 +11,13 @@ mod code_object;
 mod memory;
 mod queue;
 mod release;
+mod stack;
 
 use std::ffi::c_int;
 use std::sync::OnceLock;
 
-use hip_api::{DeviceAttribute, DeviceInfo, Functions, Hip, Limit, Status};
+use hip_api::{DeviceAttribute, DeviceInfo, Functions, Hip, Status, Version};
+use parking_lot::Mutex;
 
 pub use self::code_object::{Dimensions, LoadedKernel};
 pub use self::memory::{Address, Buffer, MemoryKind, Pattern, Rows, SharedWord};
@@ -27,17 +29,27 @@ use crate::error::{Error, Result};
 /// One of HIP's devices.
 pub struct Gpu {
     hip: &'static Functions,
+    pub hip_version: Version,
     pub ordinal: c_int,
     pub info: &'static DeviceInfo,
     /// HIP does not recover from a kernel's fault, whichever context launched it.
     fault: OnceLock<Error>,
+    /// The stack limit that HIP has been given.
+    stack_bytes: Mutex<usize>,
 }
 
 impl Gpu {
     /// The devices last as long as the process.
     pub fn all(hip: Hip) -> &'static [Self] {
-        let Hip { functions, devices, .. } = &*Box::leak(Box::new(hip));
-        let gpu = |(ordinal, info)| Self { hip: functions, ordinal, info, fault: OnceLock::new() };
+        let Hip { functions, version, devices, .. } = &*Box::leak(Box::new(hip));
+        let gpu = |(ordinal, info)| Self {
+            hip: functions,
+            hip_version: *version,
+            ordinal,
+            info,
+            fault: OnceLock::new(),
+            stack_bytes: Mutex::new(0),
+        };
         (0..).zip(devices).map(gpu).collect::<Vec<_>>().leak()
     }
 
@@ -51,11 +63,6 @@ impl Gpu {
         // SAFETY: the call only writes `value`.
         unsafe { hip!(self, hipDeviceGetAttribute(&mut value, attribute, self.ordinal))? };
         Ok(value)
-    }
-
-    pub fn set_stack_size(&self, bytes: usize) -> Result {
-        // SAFETY: the call takes no pointer.
-        unsafe { hip!(self, hipDeviceSetLimit(Limit::STACK_SIZE, bytes)) }
     }
 
     pub fn synchronize(&self) -> Result {

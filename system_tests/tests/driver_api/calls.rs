@@ -20,7 +20,7 @@ macro_rules! parts {
 }
 
 parts! {
-    contexts: before_init, devices, stack, destruction, primary, limits, after_main;
+    contexts: before_init, devices, stack, destruction, primary, limits, stack_limit, after_main;
     memory: allocations, lines, rectangles, volumes, host_memory, pointers;
     streams: ordering, default_streams, handles;
     kernels: variables, libraries, arguments, shared_memory, threads;

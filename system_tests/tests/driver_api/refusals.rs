@@ -17,3 +17,11 @@ fn on_grudging_hip(name: &str) -> Outcome {
 fn a_release_that_fails_is_reported() {
     on_grudging_hip("releases").assert_passed().assert_stderr_has("error: hipFree gives");
 }
+
+#[test]
+fn a_stack_that_old_hip_would_cut_is_refused() {
+    on_grudging_hip("stacks")
+        .assert_passed()
+        .assert_stderr_has("a stack limit of 4097 bytes is too large: HIP 6.3 has room for 4096")
+        .assert_stderr_has("a recursive kernel's frame of");
+}

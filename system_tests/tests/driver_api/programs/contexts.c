@@ -1,7 +1,7 @@
 /* Start-up, devices, contexts and exit. */
 #include <pthread.h>
 
-#include "driver.h"
+#include "recursion.h"
 
 static void before_init(void) {
   int number;
@@ -157,6 +157,26 @@ static void limits(void) {
   FAILS(cuCtxSetLimit(CU_LIMIT_MAX, 1), INVALID_VALUE);
 }
 
+static void stack_limit(void) {
+  CUcontext primary;
+  OK(cuInit(0));
+  OK(cuDevicePrimaryCtxRetain(&primary, 0));
+  OK(cuCtxSetCurrent(primary));
+  OK(cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 64));
+  OK(recurse(RECURSION(4), 2));
+  OK(cuDevicePrimaryCtxReset(0));
+  OK(cuDevicePrimaryCtxRetain(&primary, 0));
+  OK(recurse(RECURSION(4), 40));
+  OK(recurse(RECURSION(8192), 40));
+
+  FAILS(cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 32769), INVALID_VALUE);
+  OK(cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 32768));
+  start();
+  OK(cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 64));
+  OK(cuCtxSetCurrent(primary));
+  OK(recurse(RECURSION(4), 1280));
+}
+
 static void unsupported(void) {
   CUgraph graph;
   CUresult (*create)(CUgraph *, unsigned);
@@ -186,4 +206,4 @@ static void elsewhere(void) {
 }
 
 MAIN(PART(before_init), PART(devices), PART(stack), PART(destruction), PART(primary), PART(limits),
-     PART(unsupported), PART(after_main), PART(elsewhere))
+     PART(stack_limit), PART(unsupported), PART(after_main), PART(elsewhere))

@@ -1,5 +1,5 @@
 /* What a program gets when the driver runs on grudging_hip.c. */
-#include "driver.h"
+#include "recursion.h"
 
 static void releases(void) {
   static char own[4096];
@@ -26,4 +26,12 @@ static void releases(void) {
   FAILS(cuCtxDestroy(context), UNKNOWN);
 }
 
-MAIN(PART(releases))
+static void stacks(void) {
+  start();
+  FAILS(cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 4097), INVALID_VALUE);
+  OK(cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 4096));
+  OK(recurse(RECURSION(4), 160));
+  FAILS(recurse(RECURSION(20000), 1), LAUNCH_OUT_OF_RESOURCES);
+}
+
+MAIN(PART(releases), PART(stacks))
