@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use crate::Refusal;
 use crate::layout::Layout;
-pub use crate::layout::{AddressPatch, Contents};
+pub use crate::layout::{AddressPatch, Contents, Run};
 use crate::names::{Declarations, declared_names};
 use crate::refusal::Result;
 
@@ -61,7 +61,11 @@ impl ModuleIndex {
         let module = ptx_parser::parse_module(&text).map_err(|error| refuse(error.into()))?;
         let declarations = Declarations::new(&module);
         if !declarations.module_faults.is_empty() {
-            return Err(Refusal::new(&crate::check::validate_fully(&text).faults, source_name, &text));
+            return Err(Refusal::new(
+                &crate::check::validate_fully(&text).faults,
+                source_name,
+                &text,
+            ));
         }
 
         let spans = std::iter::once(module.header.span).chain(module.items.iter().map(|i| i.span));
@@ -88,7 +92,9 @@ impl ModuleIndex {
                 size: layout.as_ref().map_or(0, |layout| layout.size),
                 align: layout.as_ref().map_or(1, |layout| layout.align),
                 managed: variable.managed,
-                contents: layout.and_then(|layout| declarations.contents(variable, &layout)).map_err(refuse),
+                contents: layout
+                    .and_then(|layout| declarations.contents(variable, &layout))
+                    .map_err(refuse),
             });
         }
         let sm = module.header.value.sm;
@@ -109,7 +115,8 @@ impl ModuleIndex {
     pub fn diagnose(&self, source_name: &str) -> Option<Diagnosis> {
         let report = crate::check::validate_fully(&self.text);
         let faults: BTreeSet<_> = report.kernels.iter().flat_map(|kernel| &kernel.faults).collect();
-        let faults: Vec<_> = faults.into_iter().map(|&fault| report.faults[fault].clone()).collect();
+        let faults: Vec<_> =
+            faults.into_iter().map(|&fault| report.faults[fault].clone()).collect();
         (!faults.is_empty()).then(|| Diagnosis {
             refusal: Refusal::new(&faults, source_name, &self.text),
             breaks_every_kernel: report.kernels.iter().all(|kernel| !kernel.faults.is_empty()),

@@ -12,15 +12,48 @@ use crate::refusal::{Result, invalid, unsupported};
 /// No GPU has this much memory, and below it no size calculation overflows.
 const MOST_BYTES: u64 = 1 << 40;
 const MOST_ALIGNMENT: u64 = 1 << 23;
-/// How far into a variable an initialiser may reach.
-const MOST_INITIALIZED: u64 = 1 << 30;
+/// A run goes on across this many zeros, since each run costs the driver a copy.
+const MOST_GAP: u64 = 64;
 
 /// What a variable holds when its module is loaded.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Contents {
-    /// The first bytes. The rest are zero.
-    pub bytes: Vec<u8>,
+    /// In order, and apart. The rest is zero, so their size follows the text's and not the variable's.
+    pub runs: Vec<Run>,
+    /// Each lies inside one run.
     pub addresses: Vec<AddressPatch>,
+}
+
+/// Bytes at an offset in a variable.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Run {
+    pub offset: u64,
+    pub bytes: Vec<u8>,
+}
+
+impl Contents {
+    /// The runs with their addresses filled in.
+    pub fn resolve(&self, address_of: impl Fn(&str) -> u64) -> Vec<Run> {
+        let mut runs = self.runs.clone();
+        for patch in &self.addresses {
+            let address = address_of(&patch.variable).wrapping_add_signed(patch.addend);
+            let part = &address.to_le_bytes()[patch.bytes.start.into()..patch.bytes.end.into()];
+            let run = &mut runs[self.runs.partition_point(|run| run.offset <= patch.offset) - 1];
+            run.bytes[(patch.offset - run.offset) as usize..][..part.len()].copy_from_slice(part);
+        }
+        runs
+    }
+
+    /// `offset` is past all that has been appended.
+    fn append(&mut self, offset: u64, bytes: &[u8]) {
+        match self.runs.last_mut() {
+            Some(run) if offset - run.offset <= run.bytes.len() as u64 + MOST_GAP => {
+                run.bytes.resize((offset - run.offset) as usize, 0);
+                run.bytes.extend(bytes);
+            }
+            _ => self.runs.push(Run { offset, bytes: bytes.to_vec() }),
+        }
+    }
 }
 
 /// Part of an initial value that is the address of another variable.
@@ -120,14 +153,9 @@ impl Writer<'_> {
                 return Err(invalid(span, "expected one value, not a list"));
             }
             (_, [_, ..]) => return Err(invalid(span, "expected a list of values in braces")),
-            _ if at.end > MOST_INITIALIZED => {
-                let what = format!("an initial value beyond the first {MOST_INITIALIZED} bytes");
-                return Err(unsupported(span, what));
-            }
             (&Initializer::Constant(constant), []) => {
                 let bits = constant_bits(constant, self.ty, span)?.to_le_bytes();
-                self.contents.bytes.resize(at.start as usize, 0);
-                self.contents.bytes.extend(&bits[..size as usize]);
+                self.contents.append(at.start, &bits[..size as usize]);
             }
             // Global and constant addresses are their own generic addresses.
             (&Initializer::Address { name, offset: addend, mask, generic: _ }, []) => {
@@ -140,6 +168,7 @@ impl Writer<'_> {
                 };
                 let patch = AddressPatch { offset: at.start, variable: name.into(), addend, bytes };
                 self.contents.addresses.push(patch);
+                self.contents.append(at.start, &vec![0; size as usize]);
             }
         }
         Ok(())

@@ -1,6 +1,6 @@
 //! What the driver learns of a module without translating it.
 
-use ptx_ir::index::{AddressPatch, Contents, ModuleIndex};
+use ptx_ir::index::{AddressPatch, Contents, ModuleIndex, Run};
 
 const HEADER: &str = ".version 8.0\n.target sm_86\n.address_size 64\n";
 
@@ -60,8 +60,22 @@ fn initial_values_are_laid_out_as_in_c() {
         (".global .b8 v[16] = {};", 16, &[]),
     ] {
         assert_eq!(index(declaration).variables()[0].size, size, "{declaration}");
-        assert_eq!(last_contents(declaration).unwrap().bytes, bytes, "{declaration}");
+        let run = (!bytes.is_empty()).then(|| Run { offset: 0, bytes: bytes.to_vec() });
+        assert_eq!(last_contents(declaration).unwrap().runs, run.as_slice(), "{declaration}");
     }
+}
+
+#[test]
+fn the_zeros_between_initial_values_take_no_memory() {
+    let items = ".global .b8 t; .global .u64 v[3][500000000] = {{1}, {}, {2, t+1}};";
+    let run = |offset, words: &[u64]| Run {
+        offset,
+        bytes: words.iter().flat_map(|word| word.to_le_bytes()).collect(),
+    };
+    assert_eq!(
+        last_contents(items).unwrap().resolve(|_| 0x7000),
+        [run(0, &[1]), run(8_000_000_000, &[2, 0x7001])]
+    );
 }
 
 #[test]

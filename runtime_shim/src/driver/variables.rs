@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
-use ptx_ir::index::{Contents, DeviceVariable};
+use ptx_ir::index::DeviceVariable;
 
 use super::{Allocation, Context, Handle, Library};
 use crate::code::Code;
@@ -47,7 +47,7 @@ impl Library {
 
         // Initial values may hold the addresses of variables, even in a cycle. So all that are
         // reached get their places first, and none is kept unless all get their values.
-        let mut addresses = HashMap::new();
+        let mut addresses: HashMap<&str, Address> = HashMap::new();
         let mut fresh = Vec::new();
         let mut pending = vec![wanted];
         while let Some(number) = pending.pop() {
@@ -72,7 +72,9 @@ impl Library {
         }
         for (number, buffer, contents) in &fresh {
             let offset = address_in(buffer, &declared[*number]).0 - buffer.start.0;
-            buffer.initialize(offset, &initial_bytes(contents, &addresses))?;
+            let runs = contents.resolve(|name| addresses[name].0 as u64);
+            buffer
+                .initialize(runs.iter().map(|run| (offset + run.offset as usize, &*run.bytes)))?;
         }
         for (number, buffer, _) in fresh {
             let allocation = Allocation::add(buffer, owner(number).cloned(), Some(self.handle));
@@ -97,17 +99,4 @@ fn allocate(variable: &DeviceVariable, context: &Context) -> Result<Buffer> {
 
 fn address_in(buffer: &Buffer, variable: &DeviceVariable) -> Address {
     Address(buffer.start.0.next_multiple_of(variable.align as usize))
-}
-
-/// The start of a variable's value. The rest is zero.
-fn initial_bytes(contents: &Contents, addresses: &HashMap<&str, Address>) -> Vec<u8> {
-    let mut bytes = contents.bytes.clone();
-    for patch in &contents.addresses {
-        let address = (addresses[&*patch.variable].0 as u64).wrapping_add_signed(patch.addend);
-        let part = &address.to_le_bytes()[patch.bytes.start.into()..patch.bytes.end.into()];
-        let place = patch.offset as usize..patch.offset as usize + part.len();
-        bytes.resize(bytes.len().max(place.end), 0);
-        bytes[place].copy_from_slice(part);
-    }
-    bytes
 }

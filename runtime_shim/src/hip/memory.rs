@@ -100,15 +100,16 @@ impl Buffer {
         matches!(self.kind, MemoryKind::Pinned { .. } | MemoryKind::Registered { .. })
     }
 
-    /// Zeroes the buffer, puts `bytes` at `offset`, and waits until that is done.
-    pub fn initialize(&self, offset: usize, bytes: &[u8]) -> Result {
-        assert!(offset + bytes.len() <= self.size, "the contents fit their buffer");
+    /// Zeroes the buffer, puts each run of bytes at its offset, and waits until that is done.
+    pub fn initialize<'a>(&self, mut runs: impl Iterator<Item = (usize, &'a [u8])>) -> Result {
         let queue = Queue::legacy(self.gpu);
         queue.fill(self.start, Pattern::Byte(0), self.size)?;
-        if !bytes.is_empty() {
-            queue.copy(self.start.plus(offset), Address::of(bytes.as_ptr().cast()), bytes.len())?;
-        }
-        queue.synchronize()
+        let queued = runs.try_for_each(|(offset, bytes)| {
+            assert!(offset + bytes.len() <= self.size, "the contents fit their buffer");
+            queue.copy(self.start.plus(offset), Address::of(bytes.as_ptr().cast()), bytes.len())
+        });
+        // Even after a failure, earlier copies may still be reading their runs.
+        queued.and(queue.synchronize())
     }
 }
 

@@ -7,6 +7,7 @@ static const char ptx[] = PTX_HEADER
     ".global .u32 counter = 7;\n"
     ".global .u32 table[3] = {10, 20};\n"
     ".global .u64 second = table + 4;\n"
+    ".global .u64 sparse[3][100] = {{1}, {}, {2, table}};\n"
     ".global .align 1024 .u32 aligned;\n"
     ".extern .shared .align 4 .b8 dynamic[];\n"
     /* counter += *second */
@@ -76,6 +77,10 @@ static void variables(void) {
   WANT(word_at(variable(one, "counter")), 127);
   WANT(word_at(variable(other, "counter")), 7);
   WANT(word_at(variable(one, "table") + 8), 0);
+  WANT(word_at(variable(one, "sparse")), 1);
+  WANT(word_at(variable(one, "sparse") + 800), 0);
+  WANT(word_at(variable(one, "sparse") + 1600), 2);
+  WANT(word_at(variable(one, "sparse") + 1608), (unsigned)variable(one, "table"));
   WANT(variable(one, "aligned") % 1024, 0);
   OK(cuModuleGetGlobal(NULL, &size, one, "table"));
   WANT(size, 12);
