@@ -66,6 +66,8 @@ pub struct Signature {
     pub max_threads_per_block: u32,
     /// From `.reqntid`. Any other block shape is undefined behaviour.
     pub required_block: Option<[u32; 3]>,
+    /// The static shared memory that the PTX declares, which is all that a program knows of.
+    pub declared_shared_bytes: u32,
 }
 
 /// Where one kernel parameter lies in the argument block.

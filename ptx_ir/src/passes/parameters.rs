@@ -10,8 +10,8 @@
 
 use cranelift_entity::PrimaryMap;
 use kernel_abi::Parameter;
-use ptx_parser::{Diagnostic, Instruction};
 use ptx_parser::instructions::control::{Call, Control};
+use ptx_parser::{Diagnostic, Instruction};
 
 use super::{Outcome, rewrite};
 use crate::builder::{Builder, Variables};
@@ -40,6 +40,7 @@ pub(crate) fn call(op: &Op) -> Option<&Call<Operand>> {
 }
 
 pub(crate) fn run(module: &mut Module) -> Outcome {
+    module.signature.declared_shared_bytes = declared_shared_bytes(&module.variables);
     let too_large = place_variables(module);
     let functions = module.functions.values_mut();
     let sizes: PrimaryMap<FunctionId, _> =
@@ -52,6 +53,14 @@ pub(crate) fn run(module: &mut Module) -> Outcome {
         }
     });
     none_of(too_large.into_iter().chain(mismatches.err().into_iter().flatten()).collect())
+}
+
+/// Later passes add shared variables of their own.
+fn declared_shared_bytes(variables: &Variables) -> u32 {
+    let shared = variables.values().filter(|variable| variable.storage == Storage::Shared);
+    let end =
+        shared.fold(0_u64, |end, v| (end.next_multiple_of(v.align) + v.size).min(u32::MAX.into()));
+    end as u32
 }
 
 fn place_variables(module: &mut Module) -> Vec<Diagnostic> {

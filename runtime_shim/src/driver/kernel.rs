@@ -137,7 +137,7 @@ impl Translation {
         use attribute::*;
         let value = match attribute {
             MAX_THREADS_PER_BLOCK => self.compiled.signature.max_threads_per_block,
-            SHARED_SIZE_BYTES => self.compiled.shared_bytes,
+            SHARED_SIZE_BYTES => self.compiled.signature.declared_shared_bytes,
             LOCAL_SIZE_BYTES => self.compiled.local_bytes,
             NUM_REGS => return self.specimen()?.registers(),
             PTX_VERSION => self.ptx_architecture,
@@ -158,7 +158,13 @@ impl Translation {
         match attribute {
             MAX_DYNAMIC_SHARED_SIZE_BYTES => {
                 let bytes = u32::try_from(value).map_err(|_| Code::INVALID_VALUE)?;
-                require(bytes <= MAX_SHARED_BYTES.saturating_sub(self.compiled.shared_bytes))?;
+                if bytes > self.free_shared_bytes() {
+                    let (name, free) = (self.name.to_string_lossy(), self.free_shared_bytes());
+                    let cause = format_args!(
+                        "`{name}` has room for {free} bytes of dynamic shared memory, not {bytes}"
+                    );
+                    return Err(Error::new(Code::INVALID_VALUE, cause));
+                }
                 set.max_dynamic_shared_bytes = Some(bytes);
             }
             PREFERRED_SHARED_MEMORY_CARVEOUT => {
@@ -174,8 +180,15 @@ impl Translation {
     }
 
     pub(super) fn max_dynamic_shared_bytes(&self, preferences: Preferences) -> u32 {
-        let default = DEFAULT_SHARED_BYTES.saturating_sub(self.compiled.shared_bytes);
+        let declared = self.compiled.signature.declared_shared_bytes;
+        let default = DEFAULT_SHARED_BYTES.saturating_sub(declared).min(self.free_shared_bytes());
         preferences.max_dynamic_shared_bytes.unwrap_or(default)
+    }
+
+    /// What the GPU has left beside the program's static shared memory and the translator's.
+    fn free_shared_bytes(&self) -> u32 {
+        let CompiledKernel { shared_bytes, signature, .. } = &self.compiled;
+        MAX_SHARED_BYTES.saturating_sub(signature.declared_shared_bytes.max(*shared_bytes))
     }
 
     pub(super) fn specimen(&self) -> Result<&LoadedKernel> {

@@ -35,6 +35,12 @@ fn a_refused_launch_says_why() {
 }
 
 #[test]
+fn the_translators_shared_memory_counts_only_against_the_gpus_limit() {
+    passes("kernels", "hidden_shared_memory")
+        .assert_stderr_has("bytes of dynamic shared memory, not 65524");
+}
+
+#[test]
 fn an_unsupported_function_says_its_name_once() {
     assert_eq!(
         passes("contexts", "unsupported").stderr,

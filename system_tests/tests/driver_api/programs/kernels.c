@@ -196,6 +196,34 @@ static void shared_memory(void) {
   TRUE(threads == 64 && blocks >= 16);
 }
 
+/* bar.red needs a shared word that the program has not declared. */
+static void hidden_shared_memory(void) {
+  const CUfunction_attribute most = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+  CUmodule module;
+  int value;
+  start();
+  OK(cuModuleLoadData(&module, PTX_HEADER
+                      ".global .u32 count;\n"
+                      ".extern .shared .align 4 .b8 dynamic[];\n"
+                      ".entry k() {\n"
+                      "  .shared .u32 fixed[3]; .reg .b32 %a, %b; .reg .pred %p;\n"
+                      "  st.shared.u32 [fixed + 8], 100; st.shared.u32 [dynamic + 49136], 7;\n"
+                      "  mov.u32 %a, %tid.x; setp.lt.u32 %p, %a, 40; bar.red.popc.u32 %a, 0, %p;\n"
+                      "  ld.shared.u32 %b, [fixed + 8]; add.u32 %a, %a, %b;\n"
+                      "  ld.shared.u32 %b, [dynamic + 49136]; add.u32 %a, %a, %b;\n"
+                      "  st.global.u32 [count], %a;\n"
+                      "}\n"));
+  CUfunction kernel = function(module, "k");
+  OK(cuFuncGetAttribute(&value, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, kernel));
+  WANT(value, 12);
+  OK(cuFuncGetAttribute(&value, most, kernel));
+  WANT(value, 49152 - 12);
+  FAILS(cuLaunchKernel(kernel, 1, 1, 1, 64, 1, 1, value + 1, NULL, NULL, NULL), INVALID_VALUE);
+  OK(cuLaunchKernel(kernel, 1, 1, 1, 64, 1, 1, value, NULL, NULL, NULL));
+  WANT(word_at(variable(module, "count")), 147);
+  FAILS(cuFuncSetAttribute(kernel, most, 65536 - 12), INVALID_VALUE);
+}
+
 enum { THREADS = 8, ROUNDS = 20 };
 
 static void *count_up(void *context) {
@@ -222,4 +250,4 @@ static void threads(void) {
 }
 
 MAIN(PART(variables), PART(libraries), PART(arguments), PART(shapes), PART(shared_memory),
-     PART(threads))
+     PART(hidden_shared_memory), PART(threads))
