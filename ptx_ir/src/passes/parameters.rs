@@ -6,6 +6,9 @@
 //! own stack, which is also where PTX says that the variable's address points. LLVM removes the
 //! copy unless that address is really used.
 //!
+//! A large parameter would make thousands of integers. The caller passes the address of its variable
+//! instead, and the callee copies from there on entry or, for a result, to there on return.
+//!
 //! Expects: no guards. Leaves: no `Storage::Param`, no formals and no PTX `call`.
 
 use cranelift_entity::PrimaryMap;
@@ -22,6 +25,8 @@ use crate::refusal::{Result, invalid, none_of};
 const MOST_BYTES: u64 = 32764;
 /// The widest piece of a parameter, in bytes.
 const PIECE: u64 = 8;
+/// The largest parameter that travels as pieces, in bytes.
+const MOST_IN_PIECES: u64 = 128;
 
 /// The size in bits of each of a function's parameters and results.
 struct Sizes {
@@ -107,28 +112,46 @@ fn bind_formals(function: &mut Function, variables: &mut Variables) -> Sizes {
         formals.map(|list| list.into_iter().map(|f| operand(&b, f)).collect());
 
     let mut inputs = Vec::new();
+    let mut new_address = || {
+        let address = b.new_value(Ty::pointer(Space::Local));
+        inputs.push(address);
+        address
+    };
+    // The addresses come first: those of the large parameters, then those of the large results.
+    let [sources, targets]: [Vec<_>; 2] = [&parameters, &results].map(|list| {
+        list.iter().map(|each| is_large(size(&b, each)).then(&mut new_address)).collect()
+    });
     b.prepend(Function::ENTRY, || {
-        for parameter in &parameters {
-            let values = new_pieces(&b, size(&b, parameter));
-            receive(&b, parameter, &values);
-            inputs.extend(values);
+        for (parameter, source) in parameters.iter().zip(sources) {
+            let bits = size(&b, parameter);
+            if let Some(source) = source {
+                copy(&b, address(&b, parameter, bits), source, bits);
+            } else {
+                let values = new_pieces(&b, bits);
+                receive(&b, parameter, &values);
+                inputs.extend(values);
+            }
         }
     });
     let mut returned = Vec::new();
-    if !results.is_empty() {
-        b.prepend(Function::EXIT, || {
-            returned =
-                results.iter().flat_map(|result| send(&b, result, size(&b, result))).collect();
-        });
+    b.prepend(Function::EXIT, || {
+        for (result, target) in results.iter().zip(targets) {
+            let bits = size(&b, result);
+            match target {
+                Some(target) => copy(&b, target, address(&b, result, bits), bits),
+                None => returned.extend(send(&b, result, bits)),
+            }
+        }
+    });
+    let outputs = returned.iter().map(|&value| b.ty(value)).collect();
+    if !returned.is_empty() {
+        b.end(Terminator::Return(returned));
     }
     let [parameters, results] =
         [parameters, results].map(|list| list.iter().map(|o| size(&b, o)).collect());
 
     function.inputs = inputs;
-    if !returned.is_empty() {
-        function.outputs = returned.iter().map(|&value| function.ty(value)).collect();
-        function.blocks[Function::EXIT].end = Terminator::Return(returned);
-    }
+    function.outputs = outputs;
     Sizes { name, parameters, results }
 }
 
@@ -145,11 +168,15 @@ fn lower_call(
         matched(b, call.arguments.as_ref(), &callee.parameters, &callee.name, "arguments")?;
     let results = matched(b, call.results.as_ref(), &callee.results, &callee.name, "results")?;
 
-    let sent =
-        arguments.iter().zip(&callee.parameters).flat_map(|(each, &bits)| send(b, each, bits));
-    let received: Vec<_> = callee.results.iter().map(|&bits| new_pieces(b, bits)).collect();
+    let [(large_arguments, arguments), (large_results, results)]: [(Vec<_>, Vec<_>); 2] =
+        [(arguments, &callee.parameters), (results, &callee.results)]
+            .map(|(list, sizes)| list.iter().zip(sizes).partition(|&(_, &bits)| is_large(bits)));
+    let large = large_arguments.into_iter().chain(large_results);
+    let addresses = large.map(|(each, &bits)| address(b, each, bits));
+    let sent = addresses.chain(arguments.into_iter().flat_map(|(each, &bits)| send(b, each, bits)));
+    let received: Vec<_> = results.iter().map(|&(_, &bits)| new_pieces(b, bits)).collect();
     b.emit_into(Op::Call(id), &sent.collect::<Vec<_>>(), &received.concat());
-    results.iter().zip(&received).for_each(|(result, values)| receive(b, result, values));
+    results.iter().zip(&received).for_each(|((result, _), values)| receive(b, result, values));
     Ok(())
 }
 
@@ -195,6 +222,43 @@ fn size(b: &Builder, operand: &Operand) -> u64 {
         Operand::Variable { variable, .. } => 8 * b.variable(variable).size,
         Operand::Register { ty, .. } => ty.bits().into(),
         _ => 0,
+    }
+}
+
+fn is_large(bits: u64) -> bool {
+    bits > 8 * MOST_IN_PIECES
+}
+
+/// Where a large parameter lies. No register is that large, so what is not a variable is a sink.
+fn address(b: &Builder, operand: &Operand, bits: u64) -> Value {
+    b.address_of(match *operand {
+        Operand::Variable { variable, .. } => variable,
+        _ => b.new_variable(Variable {
+            name: "sink".to_owned(),
+            storage: Storage::Local,
+            size: bits / 8,
+            align: PIECE,
+            span: b.span(),
+        }),
+    })
+}
+
+/// Copies a large parameter with a loop, so that the code does not grow with it.
+fn copy(b: &Builder, to: Value, from: Value, bits: u64) {
+    let (pointer, access) = (b.ty(to), Access::aligned(PIECE as u32));
+    let copy_piece = |offset, ty| {
+        let [to, from] = [to, from].map(|start| b.emit(Op::Offset, &[start, offset], pointer));
+        b.effect(Op::Store(access), &[to, b.emit(Op::Load(access), &[from], ty)]);
+    };
+    let (whole_bytes, last_bits) = (bits / (8 * PIECE) * PIECE, bits % (8 * PIECE));
+    let offset = b.mutable(b.constant(pointer.as_int(), 0));
+    b.repeat(|| {
+        copy_piece(b.get(offset), Ty::int(8 * PIECE as u32));
+        b.set(offset, b.add(b.get(offset), PIECE));
+        b.compare(Comparison::Lt, Signedness::Unsigned, b.get(offset), whole_bytes)
+    });
+    if last_bits > 0 {
+        copy_piece(b.get(offset), Ty::int(last_bits as u32));
     }
 }
 

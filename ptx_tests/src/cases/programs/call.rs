@@ -7,6 +7,9 @@ pub fn programs() -> Vec<Program> {
         in_registers(),
         in_parameters(),
         structures(),
+        large_structures(131, 0),
+        large_structures(131, 3),
+        large_structures(32000, 0),
         address_of_a_parameter(),
         pointers_to_every_space(),
         recursion(),
@@ -96,6 +99,49 @@ fn structures() -> Program {
              ret;
          }",
     )
+}
+
+/// Each level adds 100 to a word of its own copy, which a second call shows to be apart from the
+/// caller's.
+fn large_structures(bytes: u32, levels: u32) -> Program {
+    let last = bytes - 1;
+    let deeper = format!(
+        "setp.eq.u32 done, levels, 0; @done bra DONE;
+         {{
+             .param .align 8 .b8 down[{bytes}]; .param .align 8 .b8 up[{bytes}];
+             st.param.b32 [down], word; st.param.b8 [down+{last}], byte;
+             sub.u32 below, levels, 1; call (up), bump, (below, down);
+             ld.param.b32 word, [up+120];
+         }}
+         DONE:"
+    );
+    let deeper = if levels > 0 { &deeper } else { "" };
+    Program::new(
+        format!("structures of {bytes} bytes as argument and result, {levels} levels down"),
+        format!(
+            "{{
+                 .param .align 8 .b8 argument[{bytes}]; .param .align 8 .b8 result[{bytes}];
+                 st.param.b32 [argument], %index; st.param.b8 [argument+{last}], 0x5a;
+                 call (result), bump, ({levels}, argument);
+                 ld.param.b32 %out0, [result+120]; ld.param.u8 %out1, [result+{last}];
+                 call (result), bump, (0, argument);
+                 ld.param.b32 %out2, [result+120];
+             }}"
+        ),
+        move |thread| [thread.index + 100 * (levels + 1), 0x5a, thread.index + 100],
+    )
+    .declaring(format!(
+        ".func (.param .align 8 .b8 out[{bytes}]) bump(.reg .b32 levels, .param .align 8 .b8 in[{bytes}])
+         {{
+             .reg .b64 own; .reg .b32 word, byte, below; .reg .pred done;
+             mov.b64 own, in;
+             ld.local.u32 word, [own]; add.u32 word, word, 100; st.local.u32 [own], word;
+             ld.local.u8 byte, [own+{last}];
+             {deeper}
+             st.param.b32 [out+120], word; st.param.b8 [out+{last}], byte;
+             ret;
+         }}"
+    ))
 }
 
 /// In a function, that address is a local one.
