@@ -41,11 +41,14 @@ impl Diagnostic {
     fn render(&self, source_name: &str, text: &str) -> String {
         let span = self.span.range();
         let start = line_start(&text[..span.start]);
-        let end = text[span.start..].find(['\r', '\n']).map_or(text.len(), |rest| span.start + rest);
+        let end =
+            text[span.start..].find(['\r', '\n']).map_or(text.len(), |rest| span.start + rest);
         let snippet = Snippet::source(&text[start..end])
             .line_start(self.position(text).0)
             .path(source_name)
-            .annotation(AnnotationKind::Primary.span(span.start - start..span.end.min(end) - start));
+            .annotation(
+                AnnotationKind::Primary.span(span.start - start..span.end.min(end) - start),
+            );
         let report = Level::ERROR
             .primary_title(&self.message)
             .element(snippet)
@@ -63,7 +66,8 @@ pub fn render(diagnostics: &[Diagnostic], source_name: &str, text: &str) -> Stri
     let shown = diagnostics.iter().take(MOST_SHOWN);
     let mut reports: Vec<_> = shown.map(|each| each.render(source_name, text)).collect();
     if diagnostics.len() > MOST_SHOWN {
-        reports.push(format!("error: {} more errors are not shown", diagnostics.len() - MOST_SHOWN));
+        reports
+            .push(format!("error: {} more errors are not shown", diagnostics.len() - MOST_SHOWN));
     }
     reports.join("\n\n")
 }

@@ -39,8 +39,6 @@ pub enum ErrorKind {
     Statement(Box<ErrorKind>),
     #[error("unknown instruction `{opcode}`")]
     UnknownOpcode { opcode: String, nearest: Option<&'static str> },
-    #[error("the instruction `{0}` is not supported yet")]
-    UnsupportedOpcode(String),
     #[error("`{opcode}` has no modifier `.{modifier}`")]
     UnknownModifier { opcode: String, modifier: String, nearest: Option<&'static str> },
     #[error("`{written}` lacks a modifier")]
@@ -64,8 +62,12 @@ impl ErrorKind {
     fn help(&self) -> Option<String> {
         match self {
             Self::Statement(cause) => cause.help(),
-            Self::UnknownOpcode { nearest: Some(word), .. } => Some(format!("did you mean `{word}`?")),
-            Self::UnknownModifier { nearest: Some(word), .. } => Some(format!("did you mean `.{word}`?")),
+            Self::UnknownOpcode { nearest: Some(word), .. } => {
+                Some(format!("did you mean `{word}`?"))
+            }
+            Self::UnknownModifier { nearest: Some(word), .. } => {
+                Some(format!("did you mean `.{word}`?"))
+            }
             Self::MissingModifier { choices, .. } => Some(format!("it needs one of {choices}")),
             Self::ConflictingModifiers { forms, .. } => Some(format!("the forms are\n{forms}")),
             Self::WrongOperands { expected: "", .. } => Some("it takes none".to_owned()),

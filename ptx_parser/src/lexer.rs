@@ -1,6 +1,6 @@
 //! Tokens. Each parser here first skips the white space and comments before its token.
 
-use winnow::combinator::{opt, preceded, repeat};
+use winnow::combinator::{fail, opt, preceded, repeat};
 use winnow::error::ErrMode;
 use winnow::prelude::*;
 use winnow::stream::{LocatingSlice, Location, Stream};
@@ -29,7 +29,15 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
 
 /// Skips white space, comments and the preprocessor's line markers. It stops before a comment
 /// that is never closed, which the next token then reports.
+#[inline]
 pub(crate) fn skip_trivia(input: &mut Input) {
+    input.next_slice(run_length(input.as_bytes(), |c| matches!(c, ' ' | '\t' | '\n')));
+    if !matches!(input.as_bytes().first(), Some(b'$'..=b'.' | b'0'..=b'~')) {
+        skip_rare_trivia(input);
+    }
+}
+
+fn skip_rare_trivia(input: &mut Input) {
     loop {
         let rest: &str = input;
         let length = match rest.as_bytes() {
@@ -49,12 +57,14 @@ pub(crate) fn skip_trivia(input: &mut Input) {
 }
 
 /// The first character of the next token.
+#[inline(always)]
 pub(crate) fn peek(input: &mut Input) -> Option<char> {
     skip_trivia(input);
     input.peek_token()
 }
 
 /// Consumes `symbol` if it comes next.
+#[inline]
 pub(crate) fn eat(input: &mut Input, symbol: char) -> bool {
     peek(input) == Some(symbol) && input.next_token().is_some()
 }
@@ -105,7 +115,23 @@ pub(crate) fn spanned<'a, T>(
 }
 
 pub(crate) fn name<'a>(input: &mut Input<'a>) -> Parsed<Spanned<&'a str>> {
-    spanned((one_of(starts_name), take_while(0.., continues_name)).take()).parse_next(input)
+    if !peek(input).is_some_and(starts_name) {
+        return fail(input);
+    }
+    let start = input.current_token_start();
+    let length = 1 + run_length(&input.as_bytes()[1..], continues_name);
+    Ok(Spanned { value: input.next_slice(length), span: (start..start + length).into() })
+}
+
+/// The length of the modifiers that come next with no space between them.
+pub(crate) fn modifiers_ahead(input: &Input) -> usize {
+    run_length(input.as_bytes(), |c| continues_name(c) || c == '.' || c == ':')
+}
+
+/// How many of the first bytes are characters that `belongs` takes, all of them ASCII. Half of all
+/// PTX is names, and reading bytes is much faster than decoding characters.
+fn run_length(bytes: &[u8], belongs: impl Fn(char) -> bool) -> usize {
+    bytes.iter().position(|&byte| !belongs(byte.into())).unwrap_or(bytes.len())
 }
 
 /// A directive or modifier, such as `.L1::evict_last`. The value leaves out the dot.
@@ -185,8 +211,7 @@ pub(crate) fn skip_braces(input: &mut Input) -> Parsed<Span> {
     let open = spanned('{').parse_next(input)?.span;
     let mut depth = 1_usize;
     while depth > 0 {
-        let special =
-            input.bytes().position(|byte| matches!(byte, b'{' | b'}' | b'/' | b'"' | b'#'));
+        let special = special_byte(input.as_bytes());
         input.next_slice(special.ok_or_else(|| ErrorKind::Unclosed("brace").cut(open))?);
         if peek(input) == Some('"') {
             string(input)?;
@@ -199,4 +224,16 @@ pub(crate) fn skip_braces(input: &mut Input) -> Parsed<Span> {
         }
     }
     Ok((open.range().end..input.previous_token_end() - 1).into())
+}
+
+/// The next byte that may begin or end a block, a comment or a string. Testing a whole chunk with
+/// no early exit lets the compiler use vector instructions.
+fn special_byte(bytes: &[u8]) -> Option<usize> {
+    const CHUNK: usize = 32;
+    let is_special =
+        |byte: &u8| b"{}/\"#".iter().fold(false, |found, special| found | (byte == special));
+    let is_plain =
+        |chunk: &&[u8; CHUNK]| !chunk.iter().fold(false, |found, byte| found | is_special(byte));
+    let skipped = CHUNK * bytes.as_chunks().0.iter().take_while(is_plain).count();
+    bytes[skipped..].iter().position(is_special).map(|rest| skipped + rest)
 }

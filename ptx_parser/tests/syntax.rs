@@ -23,7 +23,9 @@ fn instruction(text: &str) -> Instruction<ptx_parser::operand::Operand<'_>> {
 fn parse_all(text: &str) -> Result<(), ParseError> {
     parse_module(text)?.items.into_iter().try_for_each(|item| match item.value {
         Item::Broken(broken) => Err(broken.error),
-        Item::Function(Function { body: Some(body), .. }) => parse_body(text, body).map(drop).map_err(|mut errors| errors.remove(0)),
+        Item::Function(Function { body: Some(body), .. }) => {
+            parse_body(text, body).map(drop).map_err(|mut errors| errors.remove(0))
+        }
         _ => Ok(()),
     })
 }
@@ -123,7 +125,10 @@ fn what_compilers_write_around_instructions_is_accepted() {
         .file 1 "a.cu", 1700000000, 123
         .section .debug_info { .b8 2,0 $L__info_string0: .b32 .debug_loc+64 }"#;
     for line_end in ["\n", "\r\n"] {
-        assert_eq!(parse_all(&format!("\u{feff}{HEADER}{items}\0").replace('\n', line_end)), Ok(()));
+        assert_eq!(
+            parse_all(&format!("\u{feff}{HEADER}{items}\0").replace('\n', line_end)),
+            Ok(())
+        );
     }
 }
 

@@ -82,6 +82,10 @@ fn conditional(input: &mut Input, depth: u32) -> Parsed<Constant> {
 fn binary(input: &mut Input, above: u8, depth: u32) -> Parsed<Constant> {
     let mut left = unary(input, depth)?;
     loop {
+        // Most constants are one literal.
+        if input.starts_with([',', ';', ']']) {
+            return Ok(left);
+        }
         let before = input.checkpoint();
         lexer::skip_trivia(input);
         let next = OPERATORS.into_iter().find(|(operator, _)| input.starts_with(operator));

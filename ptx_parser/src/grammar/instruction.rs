@@ -1,35 +1,71 @@
 //! An instruction's words and operands, which the declared syntax then gives a meaning.
 
+use rustc_hash::FxHashMap;
 use winnow::combinator::repeat;
 use winnow::prelude::*;
+use winnow::stream::{Location, Stream};
 
 use super::operand::operand;
 use crate::Instruction;
 use crate::ast::Name;
-use crate::lexer::{Failure, Input, Parsed, dotted, eat, peek, require};
+use crate::lexer::{Failure, Input, Parsed, dotted, eat, modifiers_ahead, peek, require};
 use crate::operand::Operand;
-use crate::syntax::{Mnemonic, WrittenOperand};
+use crate::syntax::{Candidates, Mnemonic, WrittenOperand};
 
-/// What follows `opcode`, up to and including the semicolon.
-pub(super) fn instruction<'a>(
-    input: &mut Input<'a>,
-    opcode: Name<'a>,
-) -> Parsed<Instruction<Operand<'a>>> {
-    let modifiers: Vec<_> = repeat(0.., dotted).parse_next(input)?;
-    let mnemonic = Mnemonic { opcode, modifiers: &modifiers };
-    // Before the operands, so that an unsupported instruction is named whatever they look like.
-    let candidates = mnemonic.candidates().map_err(Failure::Cut)?;
+/// Reads the instructions of one body. They repeat a few dozen mnemonics, so each of those is
+/// matched against the declared forms only once.
+#[derive(Default)]
+pub(super) struct Instructions<'a> {
+    /// Places in `candidates`, by opcode and the text of the modifiers.
+    known: FxHashMap<(&'a str, &'a str), usize>,
+    candidates: Vec<Candidates>,
+    /// Kept only for its allocation.
+    operands: Vec<WrittenOperand<'a>>,
+}
 
-    let mut operands = Vec::new();
-    let mut after_bar = false;
-    while !matches!(peek(input), Some(';') | None) || !operands.is_empty() {
-        let operand = operand(input, candidates.take_lists())?;
-        operands.push(WrittenOperand { operand, after_bar });
-        after_bar = eat(input, '|');
-        if !after_bar && !eat(input, ',') {
-            break;
+impl<'a> Instructions<'a> {
+    /// What follows `opcode`, up to and including the semicolon.
+    pub fn parse(
+        &mut self,
+        input: &mut Input<'a>,
+        opcode: Name<'a>,
+    ) -> Parsed<Instruction<Operand<'a>>> {
+        let place = self.mnemonic(input, opcode)?;
+        let span = (opcode.span.range().start..input.previous_token_end()).into();
+        let candidates = &self.candidates[place];
+
+        self.operands.clear();
+        let mut after_bar = false;
+        while !matches!(peek(input), Some(';') | None) || !self.operands.is_empty() {
+            let operand = operand(input, candidates.take_lists)?;
+            self.operands.push(WrittenOperand { operand, after_bar });
+            if eat(input, ',') {
+                after_bar = false;
+            } else if eat(input, '|') {
+                after_bar = true;
+            } else {
+                break;
+            }
         }
+        require(input, ';')?;
+        candidates.build(span, &mut self.operands).map_err(Failure::Cut)
     }
-    require(input, ';')?;
-    candidates.build(&mnemonic, operands).map_err(Failure::Cut)
+
+    fn mnemonic(&mut self, input: &mut Input<'a>, opcode: Name<'a>) -> Parsed<usize> {
+        let mut after = *input;
+        let ahead = after.next_slice(modifiers_ahead(input));
+        if let Some(&place) = self.known.get(&(opcode.value, ahead))
+            && peek(&mut { after }) != Some('.')
+        {
+            *input = after;
+            return Ok(place);
+        }
+        let (modifiers, text): (Vec<_>, _) = repeat(0.., dotted).with_taken().parse_next(input)?;
+        let candidates =
+            Mnemonic { opcode, modifiers: &modifiers }.candidates().map_err(Failure::Cut)?;
+        Ok(*self.known.entry((opcode.value, text)).or_insert_with(|| {
+            self.candidates.push(candidates);
+            self.candidates.len() - 1
+        }))
+    }
 }

@@ -38,13 +38,17 @@ pub fn parse_module(text: &str) -> Result<Module<'_>, ParseError> {
 
 /// Reads, one by one, the statements of the body that [`parse_module`] found at `body` in `text`.
 /// A bad statement gives one error, and parsing resumes after it.
-pub fn statements(text: &str, body: Span) -> impl Iterator<Item = Result<Spanned<Statement<'_>>, Spanned<ParseError>>> {
+pub fn statements(
+    text: &str,
+    body: Span,
+) -> impl Iterator<Item = Result<Spanned<Statement<'_>>, Spanned<ParseError>>> {
     let mut input = Input::new(&text[..body.range().end]);
     input.next_slice(body.range().start);
+    let mut instructions = instruction::Instructions::default();
     std::iter::from_fn(move || {
         peek(&mut input)?;
         let start = input;
-        Some(match statement::statement(&mut input) {
+        Some(match statement::statement(&mut input, &mut instructions) {
             Ok(value) => Ok(Spanned { value, span: span_between(&start, &input) }),
             Err(failure) => {
                 let error = into_error(failure);
@@ -60,7 +64,9 @@ pub fn statements(text: &str, body: Span) -> impl Iterator<Item = Result<Spanned
 /// All [`statements`] of a body, or all its errors.
 pub fn parse_body(text: &str, body: Span) -> Result<Vec<Spanned<Statement<'_>>>, Vec<ParseError>> {
     let mut errors = Vec::new();
-    let parsed = statements(text, body).filter_map(|each| each.map_err(|error| errors.push(error.value)).ok()).collect();
+    let parsed = statements(text, body)
+        .filter_map(|each| each.map_err(|error| errors.push(error.value)).ok())
+        .collect();
     if errors.is_empty() { Ok(parsed) } else { Err(errors) }
 }
 

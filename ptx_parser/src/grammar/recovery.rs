@@ -45,7 +45,8 @@ pub(super) fn skip_item<'a>(input: &mut Input<'a>, error: ParseError) -> Broken<
     let (mut parentheses, mut is_closed) = (0_usize, true);
     while let Some(next) = peek(input) {
         // A missing semicolon is reported at the next declaration itself.
-        let is_past_fault = input.current_token_start() + usize::from(declared.is_some()) > error.span.range().start;
+        let is_past_fault = input.current_token_start() + usize::from(declared.is_some())
+            > error.span.range().start;
         match next {
             '.' if is_past_fault && parentheses == 0 && begins_declaration(input) => break,
             '.' if declared.is_none() && dotted.parse_peek(*input).is_ok() => {
@@ -60,7 +61,9 @@ pub(super) fn skip_item<'a>(input: &mut Input<'a>, error: ParseError) -> Broken<
                 }
                 break;
             }
-            _ if starts_name(next) && parentheses == 0 && declared.is_none() => declared = name(input).ok(),
+            _ if starts_name(next) && parentheses == 0 && declared.is_none() => {
+                declared = name(input).ok()
+            }
             _ => {
                 skip_token(input);
                 match next {

@@ -4,7 +4,7 @@ use winnow::combinator::{opt, preceded, separated};
 use winnow::prelude::*;
 use winnow::stream::Stream;
 
-use super::instruction::instruction;
+use super::instruction::Instructions;
 use super::item::directives;
 use super::operand::offset;
 use super::variable::{parameters, variables};
@@ -13,7 +13,10 @@ use crate::lexer::{
     Input, Parsed, choice, count, directive, eat, expect, name, peek, require, string, symbol,
 };
 
-pub(super) fn statement<'a>(input: &mut Input<'a>) -> Parsed<Statement<'a>> {
+pub(super) fn statement<'a>(
+    input: &mut Input<'a>,
+    instructions: &mut Instructions<'a>,
+) -> Parsed<Statement<'a>> {
     match peek(input) {
         Some(brace @ ('{' | '}')) => {
             input.next_token();
@@ -21,12 +24,18 @@ pub(super) fn statement<'a>(input: &mut Input<'a>) -> Parsed<Statement<'a>> {
         }
         Some('.') => directive_statement(input),
         _ => {
-            let guard = opt(preceded('@', guard)).parse_next(input)?;
+            let guard = if eat(input, '@') { Some(guard(input)?) } else { None };
             let word = expect("an instruction, a label or a directive", name).parse_next(input)?;
-            if guard.is_none() && opt(symbol(':')).parse_next(input)?.is_some() {
+            if guard.is_none()
+                && !input.starts_with('.')
+                && opt(symbol(':')).parse_next(input)?.is_some()
+            {
                 return labelled(input, word);
             }
-            Ok(Statement::Instruction { guard, instruction: Box::new(instruction(input, word)?) })
+            Ok(Statement::Instruction {
+                guard,
+                instruction: Box::new(instructions.parse(input, word)?),
+            })
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use super::superfluous::is_superfluous;
 use super::{Form, MOST_FIELDS, OperandSlot, Operands, Shape, Syntax, Words};
 use crate::ast::Name;
 use crate::instructions::all_syntax;
@@ -41,7 +42,12 @@ pub(crate) struct WrittenOperand<'a> {
 }
 
 /// The forms that a mnemonic fits, at least one, each with the words for its fields.
-pub(crate) struct Candidates(Vec<(Entry, Words)>);
+pub(crate) struct Candidates {
+    forms: Vec<(Entry, Words)>,
+    written: String,
+    /// Whether `(` opens a list of operands, and not an expression.
+    pub take_lists: bool,
+}
 
 /// The word in each of a form's modifier slots.
 type Filled = [Option<&'static str>; MOST_FIELDS];
@@ -53,24 +59,38 @@ impl Mnemonic<'_, '_> {
             let nearest = nearest(opcode, BY_OPCODE.keys().copied());
             return Err(ErrorKind::UnknownOpcode { opcode: opcode.into(), nearest }.at(span));
         };
-        let complete = |&entry: &Entry| {
-            let filled = self.fill(entry.form)?;
+        let complete = |&entry: &Entry, lenient| {
+            let filled = self.fill(entry.form, lenient)?;
             first_gap(entry.form, &filled).is_none().then(|| (entry, entry.words(&filled)))
         };
-        let candidates: Vec<_> = entries.iter().filter_map(complete).collect();
-        if candidates.is_empty() { Err(self.explain(entries)) } else { Ok(Candidates(candidates)) }
+        let fitting = |lenient| entries.iter().filter_map(move |entry| complete(entry, lenient));
+        let mut forms: Vec<_> = fitting(false).collect();
+        if forms.is_empty() {
+            forms.extend(fitting(true));
+        }
+        if forms.is_empty() {
+            return Err(self.explain(entries));
+        }
+        let mut slots = forms.iter().flat_map(|(entry, _)| entry.form.operands);
+        let take_lists = slots.any(|slot| slot.shape == Shape::List);
+        Ok(Candidates { forms, written: self.text(), take_lists })
     }
 
-    /// Puts each modifier in the first free slot that takes it.
-    fn fill(&self, form: &Form) -> Option<Filled> {
+    /// Puts each modifier in the first free slot that takes it. If `lenient`, one that is
+    /// superfluous needs no slot.
+    fn fill(&self, form: &Form, lenient: bool) -> Option<Filled> {
         let mut filled: Filled = [None; MOST_FIELDS];
         for modifier in self.modifiers {
-            let (index, word) = form.modifiers.iter().enumerate().find_map(|(index, slot)| {
+            let place = form.modifiers.iter().enumerate().find_map(|(index, slot)| {
                 let open =
                     filled[index].is_none() && slot.follows.is_none_or(|s| filled[s].is_some());
                 Some((index, *slot.words.iter().find(|&&word| open && word == modifier.value)?))
-            })?;
-            filled[index] = Some(word);
+            });
+            match place {
+                Some((index, word)) => filled[index] = Some(word),
+                None if lenient && is_superfluous(self.opcode.value, modifier.value, &filled) => {}
+                None => return None,
+            }
         }
         Some(filled)
     }
@@ -82,11 +102,13 @@ impl Mnemonic<'_, '_> {
         if let Some(modifier) = self.modifiers.iter().find(is_unknown) {
             let (opcode, span) = (self.opcode.value.into(), modifier.span);
             let nearest = nearest(modifier.value, slots().flat_map(|slot| slot.words).copied());
-            return ErrorKind::UnknownModifier { opcode, modifier: modifier.value.into(), nearest }.at(span);
+            return ErrorKind::UnknownModifier { opcode, modifier: modifier.value.into(), nearest }
+                .at(span);
         }
 
-        let gaps =
-            entries.iter().filter_map(|entry| first_gap(entry.form, &self.fill(entry.form)?));
+        let gaps = entries
+            .iter()
+            .filter_map(|entry| first_gap(entry.form, &self.fill(entry.form, false)?));
         let mut choices = Vec::new();
         for choice in gaps.flatten().map(|word| format!("`.{word}`")) {
             if !choices.contains(&choice) {
@@ -134,27 +156,22 @@ impl Entry {
 }
 
 impl Candidates {
-    pub fn take_lists(&self) -> bool {
-        let mut slots = self.0.iter().flat_map(|(entry, _)| entry.form.operands);
-        slots.any(|slot| slot.shape == Shape::List)
-    }
-
     /// The instruction, in the first form that the operands fit.
     pub fn build<'a>(
         &self,
-        mnemonic: &Mnemonic,
-        operands: Vec<WrittenOperand<'a>>,
+        mnemonic: Span,
+        operands: &mut Vec<WrittenOperand<'a>>,
     ) -> Result<Instruction<Operand<'a>>, ParseError> {
         let mut fields = [0; MOST_FIELDS];
-        let fits = |(entry, _): &&(Entry, _)| assign(entry.form.operands, &operands, &mut fields);
-        let Some((entry, words)) = self.0.iter().find(fits) else {
-            let last = operands.last().map_or(mnemonic.span(), |last| last.operand.span);
-            let (written, expected) = (mnemonic.text(), self.0[0].0.form.operand_text);
-            let span = mnemonic.span().through(last);
+        let fits = |(entry, _): &&(Entry, _)| assign(entry.form.operands, operands, &mut fields);
+        let Some((entry, words)) = self.forms.iter().find(fits) else {
+            let last = operands.last().map_or(mnemonic, |last| last.operand.span);
+            let (written, expected) = (self.written.clone(), self.forms[0].0.form.operand_text);
+            let span = mnemonic.through(last);
             return Err(ErrorKind::WrongOperands { written, expected }.at(span));
         };
         let mut by_field: Operands = Default::default();
-        for (written, field) in operands.into_iter().zip(fields) {
+        for (written, field) in operands.drain(..).zip(fields) {
             by_field[field] = Some(written.operand);
         }
         Ok((entry.syntax.build)(words, &mut by_field).expect("each form agrees with its fields"))
@@ -180,7 +197,9 @@ impl OperandSlot {
             OperandKind::Address { .. } | OperandKind::Unified(_) => self.shape == Shape::Address,
             OperandKind::Coordinates(_) => self.shape == Shape::Coordinates,
             OperandKind::Minus(_) => self.shape == Shape::Signed,
-            OperandKind::Element { .. } => matches!(self.shape, Shape::Address | Shape::Plain),
+            OperandKind::Element { .. } | OperandKind::Sink => {
+                !matches!(self.shape, Shape::Coordinates | Shape::List)
+            }
             OperandKind::List(_) => self.shape == Shape::List,
             OperandKind::Not(_) => self.shape == Shape::Negatable,
             _ => matches!(self.shape, Shape::Plain | Shape::Negatable | Shape::Signed),
