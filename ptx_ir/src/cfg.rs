@@ -46,7 +46,8 @@ impl Cfg {
         }
         let mut in_loops = SecondaryMap::new();
         for &block in &self.order {
-            in_loops[block] = self.predecessors[block].iter().any(|&from| component[from] == component[block]);
+            in_loops[block] =
+                self.predecessors[block].iter().any(|&from| component[from] == component[block]);
         }
         in_loops
     }

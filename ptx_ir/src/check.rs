@@ -58,10 +58,16 @@ fn check(
             Err(fault) => return vec![fault],
         };
         let (module, mut faults) = pipeline::run(passes, text, &declarations, Root::Kernel(kernel));
-        reached.extend(module.iter().flat_map(|module| module.functions.values()).map(|f| f.name.clone()));
-        if let Some(Err(cause)) = module.filter(|_| faults.is_empty()).map(|module| judge(&module)) {
+        reached.extend(
+            module.iter().flat_map(|module| module.functions.values()).map(|f| f.name.clone()),
+        );
+        if let Some(Err(cause)) = module.filter(|_| faults.is_empty()).map(|module| judge(&module))
+        {
             let message = format!("the kernel does not fit the GPU: {cause}");
-            faults.push(Diagnostic { kind: Fault::Unsupported, ..invalid(kernel.name.span, message) });
+            faults.push(Diagnostic {
+                kind: Fault::Unsupported,
+                ..invalid(kernel.name.span, message)
+            });
         }
         faults
     };
@@ -69,17 +75,26 @@ fn check(
     let of_module = || declarations.module_faults.iter().take(ptx_parser::MOST_SHOWN).cloned();
     let by_kernel: Vec<(_, Vec<_>)> = declarations
         .kernels()
-        .map(|name| (name, check_kernel(name).into_iter().chain(of_module()).filter(counts).collect()))
+        .map(|name| {
+            (name, check_kernel(name).into_iter().chain(of_module()).filter(counts).collect())
+        })
         .collect();
 
     let functions = syntax.items.iter().filter_map(|item| match &item.value {
-        Item::Function(function) if function.body.is_some() && !function.is_kernel => Some(function),
+        Item::Function(function) if function.body.is_some() && !function.is_kernel => {
+            Some(function)
+        }
         _ => None,
     });
-    let uncalled: Vec<_> = functions.filter(|function| !reached.contains(function.name.value)).collect();
-    let (_, in_uncalled) = pipeline::run(CHECKING_PASSES, text, &declarations, Root::Uncalled(&uncalled));
+    let uncalled: Vec<_> =
+        functions.filter(|function| !reached.contains(function.name.value)).collect();
+    let (_, in_uncalled) =
+        pipeline::run(CHECKING_PASSES, text, &declarations, Root::Uncalled(&uncalled));
     // That something is not translated matters only to a kernel that reaches it.
-    let elsewhere = in_uncalled.into_iter().chain(declarations.faults()).filter(|fault| fault.kind != Fault::Unsupported);
+    let elsewhere = in_uncalled
+        .into_iter()
+        .chain(declarations.faults())
+        .filter(|fault| fault.kind != Fault::Unsupported);
     let in_kernels = by_kernel.iter().flat_map(|(_, faults)| faults).cloned();
     let faults = in_order(in_kernels.chain(of_module().filter(counts)).chain(elsewhere).collect());
 
@@ -87,6 +102,9 @@ fn check(
         let first = faults.partition_point(|other| other.span < fault.span);
         first + faults[first..].iter().take_while(|other| other.message != fault.message).count()
     };
-    let verdict = |(name, own): (&str, Vec<_>)| Verdict { name: name.to_owned(), faults: in_order(own).iter().map(place).collect() };
+    let verdict = |(name, own): (&str, Vec<_>)| Verdict {
+        name: name.to_owned(),
+        faults: in_order(own).iter().map(place).collect(),
+    };
     Report { kernels: by_kernel.into_iter().map(verdict).collect(), faults }
 }

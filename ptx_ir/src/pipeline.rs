@@ -4,9 +4,9 @@ use kernel_abi::CompileError;
 use ptx_parser::{Diagnostic, Fault};
 
 use crate::ir::{FloatOp, Module, Op, Subnormals};
+use crate::names::{self, Declarations, Root};
 use crate::passes::*;
 use crate::refusal::{Refusal, Result, in_order, none_of};
-use crate::names::{self, Declarations, Root};
 use crate::verify;
 
 pub(crate) struct Pass {
@@ -23,6 +23,7 @@ pub(crate) const PASSES: &[Pass] = &[
         run: predication::run,
         removes: |op| matches!(op, Op::Ptx(source) if source.guard.is_some()),
     },
+    Pass { name: "reconvergence", run: reconvergence::run, removes: |_| false },
     Pass { name: "split warps", run: split_warps::run, removes: |_| false },
     Pass { name: "parameters", run: parameters::run, removes: |op| parameters::call(op).is_some() },
     Pass { name: "instructions", run: instructions::run, removes: |op| matches!(op, Op::Ptx(_)) },
@@ -43,7 +44,7 @@ pub(crate) const PASSES: &[Pass] = &[
 
 /// The passes that can refuse a kernel. They all run even after a fault, on what is left of the
 /// module, so that one run reports everything.
-pub(crate) const CHECKING_PASSES: &[Pass] = PASSES.split_at(5).0;
+pub(crate) const CHECKING_PASSES: &[Pass] = PASSES.split_at(6).0;
 
 /// Takes one kernel of `text`, with all that it reaches, to the form that a back end emits.
 pub fn translate(source_name: &str, text: &str, kernel: &str) -> Result<Module, CompileError> {
@@ -82,7 +83,8 @@ pub(crate) fn run<'a>(
         if faults.is_empty()
             && let Err(fault) = verify::module(&module, &passes[..=index])
         {
-            let message = format!("a fault in cuprous: after the pass \"{}\", {}", pass.name, fault.message);
+            let message =
+                format!("a fault in cuprous: after the pass \"{}\", {}", pass.name, fault.message);
             return (None, vec![Diagnostic { kind: Fault::Internal, message, ..fault }]);
         }
     }

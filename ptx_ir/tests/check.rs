@@ -9,7 +9,8 @@ fn module(items: &str) -> String {
 /// Each kernel with the messages of its faults.
 fn verdicts(report: &Report) -> Vec<String> {
     let verdict = |kernel: &ptx_ir::check::Verdict| {
-        let messages: Vec<_> = kernel.faults.iter().map(|&fault| &*report.faults[fault].message).collect();
+        let messages: Vec<_> =
+            kernel.faults.iter().map(|&fault| &*report.faults[fault].message).collect();
         format!("{}: {}", kernel.name, messages.join("; "))
     };
     report.kernels.iter().map(verdict).collect()
@@ -58,7 +59,8 @@ fn what_declares_no_name_breaks_the_whole_module() {
 
 #[test]
 fn valid_ptx_that_is_not_translated_is_a_fault_only_for_translation() {
-    let text = module(".entry k() { .global .u32 inner; st.global.u32 [inner], 1; bar.sync 1, 64; }");
+    let text =
+        module(".entry k() { .global .u32 inner; st.global.u32 [inner], 1; bar.sync 1, 64; }");
     assert_eq!(validate(&text).faults, []);
     assert_eq!(translate_all(&text, |_| Ok(())).kernels[0].faults.len(), 2);
 }
@@ -93,7 +95,8 @@ lop3.b32 %r1, %r1, %r1, %r1, %r1;
 
 #[test]
 fn scopes_nest_up_to_the_limit() {
-    let nested = |depth| rendered(&format!(".entry k() {{ {} {} }}", "{".repeat(depth), "}".repeat(depth)));
+    let nested =
+        |depth| rendered(&format!(".entry k() {{ {} {} }}", "{".repeat(depth), "}".repeat(depth)));
     assert_eq!(nested(256), "");
     assert!(nested(257).contains("deeper than the limit of 256"));
     assert!(nested(100_000).contains("deeper than the limit of 256"));

@@ -63,6 +63,7 @@ programs! {
     graph_search.cu,
     layernorm.cu,
     nbody.cu,
+    probing.cu,
     reduce.cu,
     saxpy.cu,
     sgemm.cu,

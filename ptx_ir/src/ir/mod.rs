@@ -217,6 +217,15 @@ impl Terminator {
         }
     }
 
+    pub(crate) fn retarget(&mut self, old: Block, new: Block) {
+        let targets = match self {
+            Terminator::Jump(target) => vec![target],
+            Terminator::Branch { then, otherwise, .. } => vec![then, otherwise],
+            _ => Vec::new(),
+        };
+        targets.into_iter().filter(|target| **target == old).for_each(|target| *target = new);
+    }
+
     pub fn args(&self) -> &[Value] {
         match self {
             Terminator::Branch { condition, .. } => std::slice::from_ref(condition),

@@ -17,7 +17,8 @@ use crate::refusal::{Result, invalid, unsupported};
 /// How deep braces may nest. Each name is looked for in every open scope.
 const MOST_SCOPES: usize = 256;
 
-const COMMON_SPECIAL_REGISTERS: [&str; 7] = ["%tid", "%ntid", "%ctaid", "%nctaid", "%laneid", "%warpid", "%clock"];
+const COMMON_SPECIAL_REGISTERS: [&str; 7] =
+    ["%tid", "%ntid", "%ctaid", "%nctaid", "%laneid", "%warpid", "%clock"];
 
 pub(super) struct Resolver<'r, 'a> {
     pub b: Builder<'r>,
@@ -64,7 +65,8 @@ pub(super) fn resolve<'a>(
     let results = resolver.formals(&syntax.results);
     let parameters = resolver.formals(&syntax.parameters);
     resolver.body(&statements);
-    linker.has_all_signatures &= results.len() + parameters.len() == syntax.results.len() + syntax.parameters.len();
+    linker.has_all_signatures &=
+        results.len() + parameters.len() == syntax.results.len() + syntax.parameters.len();
     Function { parameters, results, ..function }
 }
 
@@ -79,12 +81,14 @@ impl<'r> Resolver<'r, '_> {
         let suggestion = || {
             let locals = self.scopes.iter().flat_map(|scope| scope.spellings(name));
             let others = declarations.names().chain(COMMON_SPECIAL_REGISTERS).map(str::to_owned);
-            ptx_parser::nearest(name, locals.chain(others)).map(|near| format!("did you mean `{near}`?"))
+            ptx_parser::nearest(name, locals.chain(others))
+                .map(|near| format!("did you mean `{near}`?"))
         };
         let help = match self.scopes.iter().rev().find_map(|scope| scope.range_length(name)) {
-            Some(length) if without_number(name) != name => {
-                Some(format!("`{}<{length}>` declares only the numbers below {length}", without_number(name)))
-            }
+            Some(length) if without_number(name) != name => Some(format!(
+                "`{}<{length}>` declares only the numbers below {length}",
+                without_number(name)
+            )),
             _ if self.linker.faults.len() < ptx_parser::MOST_SHOWN => suggestion(),
             _ => None,
         };
@@ -197,7 +201,8 @@ impl<'r> Resolver<'r, '_> {
     }
 
     fn declare(&mut self, variable: &'r ast::Variable<'r>) -> Result<()> {
-        self.try_declare(variable).inspect_err(|fault| _ = self.broken.insert(variable.name.value, fault.clone()))
+        self.try_declare(variable)
+            .inspect_err(|fault| _ = self.broken.insert(variable.name.value, fault.clone()))
     }
 
     fn try_declare(&mut self, variable: &'r ast::Variable<'r>) -> Result<()> {

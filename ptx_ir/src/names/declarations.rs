@@ -60,10 +60,12 @@ impl<'a> Declarations<'a> {
         let mut this = Self::default();
         let header = &module.header;
         if header.value.address_size != 64 {
-            this.module_faults.push(unsupported(header.span, "a module without `.address_size 64`"));
+            this.module_faults
+                .push(unsupported(header.span, "a module without `.address_size 64`"));
         }
         for option in header.value.options.iter().filter(|o| !HARMLESS_OPTIONS.contains(&o.value)) {
-            this.module_faults.push(unsupported(option.span, format!("the target option `{option}`")));
+            this.module_faults
+                .push(unsupported(option.span, format!("the target option `{option}`")));
         }
 
         for item in &module.items {
@@ -75,8 +77,11 @@ impl<'a> Declarations<'a> {
                     }
                 }
                 Item::Variables(variables) => {
-                    variables.iter().for_each(|variable| this.add(variable.name, Declared::Variable(variable)));
-                    this.device_variables.extend(variables.iter().filter(|v| is_device_variable(v)));
+                    variables
+                        .iter()
+                        .for_each(|variable| this.add(variable.name, Declared::Variable(variable)));
+                    this.device_variables
+                        .extend(variables.iter().filter(|v| is_device_variable(v)));
                 }
                 Item::Broken(Broken { name: Some(name), is_kernel, error }) => {
                     this.faults.insert(name.value, error.clone().into());
@@ -98,7 +103,8 @@ impl<'a> Declarations<'a> {
     fn add(&mut self, name: Name<'a>, declared: Declared<'a>) {
         match self.by_name.get(name.value).map(|earlier| earlier.is_definition()) {
             Some(true) if declared.is_definition() => {
-                self.faults.insert(name.value, invalid(name.span, format!("`{name}` is defined twice")));
+                self.faults
+                    .insert(name.value, invalid(name.span, format!("`{name}` is defined twice")));
             }
             Some(_) if !declared.is_definition() => {}
             _ => _ = self.by_name.insert(name.value, declared),
@@ -110,7 +116,8 @@ impl<'a> Declarations<'a> {
             Some(function @ Declared::Function(_)) => self.add(alias, function),
             _ => {
                 let own = invalid(target.span, format!("`{target}` is not a function"));
-                self.faults.insert(alias.value, self.fault_in(target.value).cloned().unwrap_or(own));
+                self.faults
+                    .insert(alias.value, self.fault_in(target.value).cloned().unwrap_or(own));
             }
         }
     }
@@ -158,8 +165,14 @@ impl<'a> Declarations<'a> {
         layout.contents(variable, &|name, span: Span| match self.get(name) {
             Some(Declared::Variable(target)) if is_device_variable(target) => Ok(()),
             Some(Declared::Function(_)) => Err(function_address(name, span)),
-            Some(Declared::Variable(target)) => Err(unsupported(span, format!("the address of `{}` in an initialiser", target.name))),
-            None => Err(self.fault_in(name).cloned().unwrap_or_else(|| invalid(span, format!("`{name}` is not declared")))),
+            Some(Declared::Variable(target)) => Err(unsupported(
+                span,
+                format!("the address of `{}` in an initialiser", target.name),
+            )),
+            None => Err(self
+                .fault_in(name)
+                .cloned()
+                .unwrap_or_else(|| invalid(span, format!("`{name}` is not declared")))),
         })
     }
 

@@ -53,7 +53,11 @@ pub(crate) enum Root<'a> {
 
 /// The faults, and the module without the statements that have them. There is no module if a
 /// parameter was faulty, since calls to its function would then seem wrong.
-pub(crate) fn resolve<'a>(text: &'a str, declarations: &'a Declarations<'a>, root: Root<'a>) -> (Option<Module>, Vec<Diagnostic>) {
+pub(crate) fn resolve<'a>(
+    text: &'a str,
+    declarations: &'a Declarations<'a>,
+    root: Root<'a>,
+) -> (Option<Module>, Vec<Diagnostic>) {
     let mut module = Module::default();
     let mut linker = Linker {
         declarations,
@@ -65,7 +69,9 @@ pub(crate) fn resolve<'a>(text: &'a str, declarations: &'a Declarations<'a>, roo
     };
     match root {
         Root::Kernel(kernel) => {
-            module.signature = launch::bounds(kernel).map_err(|fault| linker.faults.push(fault)).unwrap_or_default();
+            module.signature = launch::bounds(kernel)
+                .map_err(|fault| linker.faults.push(fault))
+                .unwrap_or_default();
             linker.reach(kernel);
         }
         Root::Uncalled(functions) => {

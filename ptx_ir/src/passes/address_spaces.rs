@@ -165,7 +165,9 @@ impl Origins {
         let scrambled = || all().map(Origin::scrambled).fold(Number, Origin::plus);
         // A register that was never written may as well hold an address like the others.
         let any_of = |values: &[Value]| {
-            let written = values.iter().filter(|&&value| function.values[value].kind != ValueKind::Unspecified);
+            let written = values
+                .iter()
+                .filter(|&&value| function.values[value].kind != ValueKind::Unspecified);
             written.map(|&value| self.0[value]).reduce(Origin::or).unwrap_or(Number)
         };
         let is_minus_one =

@@ -7,6 +7,7 @@ pub(crate) mod float_modes;
 pub(crate) mod instructions;
 pub(crate) mod parameters;
 pub(crate) mod predication;
+pub(crate) mod reconvergence;
 pub(crate) mod split_warps;
 pub(crate) mod ssa;
 

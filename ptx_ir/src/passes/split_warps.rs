@@ -14,7 +14,7 @@
 use kernel_abi::Stop;
 use ptx_parser::Instruction;
 use ptx_parser::instructions::control::Control;
-use ptx_parser::instructions::sync::{BarrierOpcode, Synchronize};
+use ptx_parser::instructions::sync::Synchronize;
 use ptx_parser::instructions::warp::Warp;
 
 use super::Outcome;
@@ -48,31 +48,32 @@ pub(crate) fn run(module: &mut Module) -> Outcome {
     Ok(())
 }
 
-/// The lanes that the operation waits for, if it may meet them at another instruction.
-fn members(op: &Op) -> Option<Operand> {
+/// The lanes that the operation waits for, if it is a meeting point.
+pub(super) fn members(op: &Op) -> Option<Operand> {
     let Op::Ptx(source) = op else { return None };
-    let unless_aligned = |opcode, aligned: bool| {
-        let all = Operand::Constant { bits: u32::MAX.into(), ty: Ty::I32 };
-        (opcode == BarrierOpcode::Barrier && !aligned).then_some(all)
-    };
     match &source.instruction {
         Instruction::Warp(Warp::Shuffle(i)) => i.members.clone(),
         Instruction::Warp(Warp::Vote(i)) => i.members.clone(),
         Instruction::Warp(Warp::Match(i)) => Some(i.members.clone()),
         Instruction::Warp(Warp::Reduce(i)) => Some(i.members.clone()),
         Instruction::Warp(Warp::WarpBarrier(i)) => Some(i.members.clone()),
-        Instruction::Synchronize(Synchronize::Barrier(i)) => unless_aligned(i.opcode, i.aligned),
-        Instruction::Synchronize(Synchronize::ReducingBarrier(i)) => {
-            unless_aligned(i.opcode, i.aligned)
+        // An aligned barrier promises not to be split, but nvcc's own unrolling can break that.
+        Instruction::Synchronize(Synchronize::Barrier(_) | Synchronize::ReducingBarrier(_)) => {
+            Some(Operand::Constant { bits: u32::MAX.into(), ty: Ty::I32 })
         }
         _ => None,
     }
 }
 
+pub(super) fn callee_meets(module: &Module) -> bool {
+    let mut in_callees = module.functions.values().skip(1).flat_map(Function::instructions);
+    in_callees.any(|inst| members(&inst.op).is_some())
+}
+
 /// Whether a meeting point is in a callee or in a loop, or neither of two dominates the other.
 fn can_split(module: &Module) -> bool {
     let meets = |inst: &Inst| members(&inst.op).is_some();
-    if module.functions.values().skip(1).any(|callee| callee.instructions().any(meets)) {
+    if callee_meets(module) {
         return true;
     }
     let kernel = module.kernel();
@@ -81,7 +82,8 @@ fn can_split(module: &Module) -> bool {
     let in_loops = cfg.in_loops();
     let mut blocks = cfg.order;
     blocks.retain(|&block| kernel.blocks[block].insts.iter().any(meets));
-    blocks.iter().any(|&block| in_loops[block]) || blocks.windows(2).any(|pair| !dominators.dominates(pair[0], pair[1]))
+    blocks.iter().any(|&block| in_loops[block])
+        || blocks.windows(2).any(|pair| !dominators.dominates(pair[0], pair[1]))
 }
 
 /// Hands the record to the callee as a last argument, and takes it back as a last result.

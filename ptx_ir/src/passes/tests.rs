@@ -97,6 +97,18 @@ mod predication {
     }
 }
 
+mod reconvergence {
+    use super::*;
+
+    #[test]
+    fn a_back_edge_after_a_meeting_point_gets_an_outer_header() {
+        assert_snapshot!(after(
+            "reconvergence",
+            "again: @%p1 bra again; bar.sync 0; @%p2 bra again;"
+        ));
+    }
+}
+
 mod split_warps {
     use super::*;
 

@@ -115,6 +115,25 @@ fn a_read_outside_memory_is_a_sticky_error() {
 }
 
 #[test]
+fn lanes_that_meet_at_different_instructions_or_turns_are_a_sticky_error() {
+    const SWAP: &str = "shfl.sync.bfly.b32 %r, %r, 1, 31, -1;";
+    let start = ".reg .pred odd; mov.u32 %r, %laneid; and.b32 %r, %r, 1; setp.eq.u32 odd, %r, 1;";
+    for meetings in [
+        format!("@odd {SWAP} @!odd {SWAP}"),
+        format!(
+            ".reg .pred second; mov.pred second, 0; again: @odd {SWAP} not.pred odd, odd; not.pred second, second; @second bra again;"
+        ),
+        "@odd bar.sync 0; st.global.u32 [%p], 1; @!odd bar.sync 0;".to_owned(),
+    ] {
+        assert_sticky(
+            &format!("{start} {meetings} st.global.u32 [%p], %r;"),
+            719,
+            "wait for each other",
+        );
+    }
+}
+
+#[test]
 fn a_trap_is_a_sticky_error() {
     assert_sticky("trap;", 719, "a kernel executed `trap`");
 }

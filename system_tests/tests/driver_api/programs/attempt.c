@@ -1,4 +1,5 @@
-/* attempt IMAGE KERNEL…: runs each kernel on a buffer of four bytes, and prints how that went.
+/* attempt IMAGE KERNEL…: runs each kernel with two threads on a buffer of four bytes, and prints
+ * how that went.
  * The image is a file, which is loaded from memory. */
 #include "driver.h"
 
@@ -12,7 +13,7 @@ static void attempt(CUmodule module, const char *name) {
   CUdeviceptr buffer = zeroed(4), more;
   void *arguments[] = {&buffer};
   if (failed("look-up", cuModuleGetFunction(&kernel, module, name))) return;
-  OK(cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, NULL, arguments, NULL));
+  OK(cuLaunchKernel(kernel, 1, 1, 1, 2, 1, 1, 0, NULL, arguments, NULL));
   if (failed("synchronize", cuCtxSynchronize())) {
     failed("a later allocation", cuMemAlloc(&more, 4));
     failed("a later launch", cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, NULL, arguments, NULL));
