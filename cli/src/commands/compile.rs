@@ -46,6 +46,9 @@ enum Emit {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let source_name = args.file.display().to_string();
+    if matches!((args.file.canonicalize(), args.output.canonicalize()), (Ok(a), Ok(b)) if a == b) {
+        bail!("the output would overwrite {source_name}");
+    }
     let image = std::fs::read(&args.file).with_context(|| format!("cannot read {source_name}"))?;
     let ptx = fatbin::select_ptx(&image, kernel_abi::DEFAULT_COMPUTE_CAPABILITY)
         .with_context(|| format!("cannot use {source_name}"))?;

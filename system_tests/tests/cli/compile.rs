@@ -78,3 +78,12 @@ fn bad_input_is_an_error_that_leaves_the_old_output() {
         assert_eq!(fs::read_to_string(&out).unwrap(), "old");
     }
 }
+
+#[test]
+fn the_input_is_never_overwritten() {
+    let sandbox = Sandbox::new();
+    let ptx = fs::read(ptx_of("saxpy.cu")).unwrap();
+    let file = sandbox.write("out", &ptx);
+    compile(&sandbox, &file, &["--gpu", "gfx1100"]).assert_stderr_has("would overwrite");
+    assert_eq!(fs::read(file).unwrap(), ptx);
+}
