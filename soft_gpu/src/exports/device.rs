@@ -20,7 +20,17 @@ fn properties_of(device: &Device, ordinal: c_int) -> Result<DeviceProperties> {
 
 #[unsafe(no_mangle)]
 extern "C" fn hipInit(flags: c_uint) -> Status {
-    call(|_| require(flags == 0, Status::INVALID_VALUE))
+    call(|_| {
+        require(flags == 0, Status::INVALID_VALUE)?;
+        require(is_visible(), Status::NO_DEVICE)
+    })
+}
+
+/// The list of visible devices ends at the first entry that names none, and there is only device 0.
+fn is_visible() -> bool {
+    let own = std::env::var("HIP_VISIBLE_DEVICES").ok().filter(|list| !list.is_empty());
+    let list = own.or(std::env::var("CUDA_VISIBLE_DEVICES").ok());
+    list.is_none_or(|list| list.split(',').next() == Some("0"))
 }
 
 #[unsafe(no_mangle)]
@@ -52,7 +62,7 @@ extern "C" fn hipGetLastError() -> Status {
 
 #[unsafe(no_mangle)]
 extern "C" fn hipGetDeviceCount(count: Out<'_, c_int>) -> Status {
-    answer(count, |_| Ok(1))
+    answer(count, |_| require(is_visible(), Status::NO_DEVICE).map(|()| 1))
 }
 
 #[unsafe(no_mangle)]

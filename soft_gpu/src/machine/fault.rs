@@ -40,7 +40,7 @@ pub enum FaultKind {
     )]
     LdsOutOfBounds { access: Access, offset: u32, size: u32, limit: u32 },
     #[error(
-        "{access} of {size} bytes at offset {offset:#x} is outside the thread's {limit} bytes of stack (scratch)"
+        "{access} of {size} bytes at offset {offset:#x} is outside the thread's {limit} bytes of stack (scratch); deep recursion needs a higher stack limit, such as `cudaLimitStackSize`"
     )]
     ScratchOutOfBounds { access: Access, offset: u32, size: u32, limit: u32 },
     #[error(

@@ -74,3 +74,11 @@ fn a_relative_preload_survives_a_change_of_folder() {
     command.current_dir(dist().root()).env("LD_PRELOAD", "lib/libcuda.so.1");
     Outcome::of(&mut command).assert_passed();
 }
+
+#[test]
+fn the_list_of_visible_devices_can_hide_the_software_gpu() {
+    devices_with(&[("CUDA_VISIBLE_DEVICES", "0,1")]).assert_success();
+    for list in ["", "-1", "1,0"] {
+        start_with([("CUDA_VISIBLE_DEVICES", list)]).assert_stdout_has("init gives 100");
+    }
+}
