@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod bench;
+mod corpus;
 mod demo;
 mod dist;
 mod setup;
@@ -25,9 +26,19 @@ enum Chore {
     },
     /// Build target/dist, which can be moved anywhere
     Dist,
-    /// Compare executed instructions with native HIP, and compile time with ptxas
-    Bench,
-    /// Install all that the other chores need, and build nothing
+    /// Compare executed instructions with native HIP, and compiling and parsing with ptxas
+    Bench {
+        /// Measure parsing alone
+        #[arg(long)]
+        parsing: bool,
+    },
+    /// Make PTX with real compilers in target/corpus, and check that cuprous reads all of it
+    Corpus {
+        /// Only the part that the test command makes
+        #[arg(long)]
+        quick: bool,
+    },
+    /// Install all that the tests need, and build nothing
     Setup,
 }
 
@@ -37,7 +48,10 @@ fn main() -> ExitCode {
         Chore::Test { clients: false } => test::run(),
         Chore::Test { clients: true } => test::run_clients(),
         Chore::Dist => dist::run(),
-        Chore::Bench => bench::run(),
+        Chore::Bench { parsing: false } => bench::run(),
+        Chore::Bench { parsing: true } => bench::parsing::run(),
+        Chore::Corpus { quick: true } => corpus::run(corpus::Part::Quick),
+        Chore::Corpus { quick: false } => corpus::run(corpus::Part::Whole),
         Chore::Setup => test::needs().and(test::client_needs()).install(),
     };
     match result {

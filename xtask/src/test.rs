@@ -8,6 +8,7 @@ use anyhow::Result;
 use test_support::process::{self, cargo};
 use test_support::{Cuda, Dist, Sandbox, decode_log, tools, workspace_dir};
 
+use crate::corpus;
 use crate::setup::{Needs, catalog};
 
 pub fn needs() -> Needs {
@@ -29,7 +30,9 @@ pub fn run() -> Result<()> {
     let everything = ["--workspace", "--all-targets", "--all-features", "--locked"];
     step("Rust lints", cargo().arg("clippy").args(everything).args(["--", "-D", "warnings"]))?;
     Dist::build()?;
-    cargo_test(&["--workspace"])
+    cargo_test(&["--workspace"])?;
+    eprintln!("==> the quick part of the corpus");
+    corpus::run(corpus::Part::Quick)
 }
 
 pub fn run_clients() -> Result<()> {

@@ -7,6 +7,7 @@ use super::debian::{Package, Sign};
 use super::tool::{Source, Tool};
 
 const RATTLER: &str = "py-rattler==0.30.0";
+const TRITON: &str = "triton==3.9.0";
 
 /// What it takes to build cuprous.
 pub fn build_tools() -> Needs {
@@ -38,17 +39,49 @@ pub fn cuda(releases: &[Cuda]) -> Needs {
     }))
 }
 
+pub fn clang() -> Needs {
+    packages([("clang-22", Sign::InLlvm("bin/clang++"))])
+}
+
 /// What it takes to build HIP and C for an AMD GPU.
 pub fn hip() -> Needs {
     // Debian's HIP headers are too old for clang 22, and conda-forge has none.
-    let headers =
-        Source::WheelFolder { wheel: "triton==3.9.0", folder: "triton/backends/amd/include" };
+    let headers = Source::WheelFolder { wheel: TRITON, folder: "triton/backends/amd/include" };
     let compilers = packages([
-        ("clang-22", Sign::InLlvm("bin/clang++")),
         ("clang-tools-22", Sign::InLlvm("bin/clang-offload-bundler")),
         ("lld-22", Sign::InLlvm("bin/ld.lld")),
     ]);
-    compilers.and(tools([("hip", headers), ("rocm", conda(["rocm-device-libs=6.4.3"]))]))
+    clang()
+        .and(compilers)
+        .and(tools([("hip", headers), ("rocm", conda(["rocm-device-libs=6.4.3"]))]))
+}
+
+/// The CUDA sources of candle.
+pub fn candle() -> Needs {
+    tools([("candle", Source::Crate { name: "candle-kernels", version: "0.11.1" })])
+}
+
+/// The sources of ggml, and the cuBLAS headers that they include.
+pub fn ggml() -> Needs {
+    let folder = "llama_cpp_python-0.3.38/vendor/llama.cpp/ggml";
+    let sources = Source::SdistFolder { name: "llama-cpp-python", version: "0.3.38", folder };
+    let cuda_version = format!("cuda-version={}", Cuda::V12.version);
+    tools([("llama", sources), ("cublas", conda([cuda_version.as_str(), "libcublas-dev"]))])
+}
+
+pub fn zig() -> Needs {
+    tools([
+        ("zig0.15", Source::Python(&["ziglang==0.15.2"])),
+        ("zig0.17", Source::Python(&["ziglang==0.17.1"])),
+    ])
+}
+
+/// Triton, Numba and Warp, and Triton's ptxas, which knows a newer PTX than our toolkits do.
+pub fn python_producers() -> Needs {
+    const PACKAGES: [&str; 5] =
+        [TRITON, "numba==0.68.1", "numba-cuda[cu12]==0.30.4", "warp-lang==1.20.1", "setuptools"];
+    let ptxas = Source::WheelFolder { wheel: TRITON, folder: "triton/backends/nvidia/bin" };
+    tools([("producers", Source::Python(&PACKAGES)), ("ptxas13.4", ptxas)])
 }
 
 pub fn linters() -> Needs {

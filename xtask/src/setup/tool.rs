@@ -1,6 +1,6 @@
-//! Tools that live in the tools folder, from conda-forge or PyPI.
+//! Tools that live in the tools folder, from conda-forge, PyPI or crates.io.
 //!
-//! Neither kind can be moved once installed, so a tool is built in its final folder. A receipt
+//! An environment cannot be moved once installed, so a tool is built in its final folder. A receipt
 //! beside it is empty while that goes on, and names the source once it is done. A folder with no
 //! receipt is someone else's work: it is used as it is, and never removed.
 
@@ -9,7 +9,8 @@ use std::process::Command;
 use std::{fmt, fs};
 
 use anyhow::{Context, Result};
-use test_support::process::{run, succeeds};
+use tempfile::TempDir;
+use test_support::process::{cargo, run, succeeds};
 use test_support::{tools, workspace_dir};
 
 use super::{Needs, catalog};
@@ -28,6 +29,10 @@ pub(super) enum Source {
     Python(&'static [&'static str]),
     /// One folder out of a PyPI wheel.
     WheelFolder { wheel: &'static str, folder: &'static str },
+    /// One folder out of a PyPI source archive.
+    SdistFolder { name: &'static str, version: &'static str, folder: &'static str },
+    /// The sources of a crate.
+    Crate { name: &'static str, version: &'static str },
 }
 
 impl Tool {
@@ -62,8 +67,9 @@ impl Source {
         match self {
             Self::Conda(_) if has_micromamba() => Needs::default(),
             Self::Conda(_) => catalog::rattler(),
-            Self::Python(_) => catalog::python(),
+            Self::Python(_) | Self::SdistFolder { .. } => catalog::python(),
             Self::WheelFolder { .. } => catalog::python().and(catalog::unzip()),
+            Self::Crate { .. } => Needs::default(),
         }
     }
 
@@ -71,7 +77,24 @@ impl Source {
         match self {
             Self::Conda(specs) => run(conda_create().arg(dir).args(specs)),
             Self::Python(packages) => run(new_pip(dir)?.arg("install").args(*packages)),
-            Self::WheelFolder { wheel, folder } => unpack(wheel, Path::new(folder), dir),
+            Self::WheelFolder { wheel, folder } => {
+                // Nothing in it is run, so it need not suit this machine's Python.
+                let wanted = ["--only-binary=:all:", "--python-version=3.11", wheel];
+                unpack(&wanted, Path::new(folder), dir, |archive| {
+                    let mut unzip = Command::new("unzip");
+                    unzip.arg("-q").arg(archive).arg(format!("{folder}/*"));
+                    unzip
+                })
+            }
+            Self::SdistFolder { name, version, folder } => {
+                let wanted = ["--no-binary", name, &format!("{name}=={version}")];
+                unpack(&wanted, Path::new(folder), dir, |archive| {
+                    let mut tar = Command::new("tar");
+                    tar.arg("-xf").arg(archive).arg(folder);
+                    tar
+                })
+            }
+            Self::Crate { name, version } => vendor(name, version, dir),
         }
     }
 }
@@ -82,6 +105,10 @@ impl fmt::Display for Source {
             Self::Conda(specs) => write!(f, "conda-forge: {}", specs.join(" ")),
             Self::Python(packages) => write!(f, "PyPI: {}", packages.join(" ")),
             Self::WheelFolder { wheel, folder } => write!(f, "PyPI: {folder} from {wheel}"),
+            Self::SdistFolder { name, version, folder } => {
+                write!(f, "PyPI: {folder} from {name}=={version}")
+            }
+            Self::Crate { name, version } => write!(f, "crates.io: {name} {version}"),
         }
     }
 }
@@ -111,28 +138,37 @@ fn new_pip(dir: &Path) -> Result<Command> {
     Ok(pip)
 }
 
-/// Puts one folder of a wheel in `dir`, under its own name.
-fn unpack(wheel: &str, folder: &Path, dir: &Path) -> Result<()> {
+/// Puts one folder of the archive that pip finds for `wanted` in `dir`, under its own name.
+/// `extract` unpacks into its working folder.
+fn unpack(
+    wanted: &[&str],
+    folder: &Path,
+    dir: &Path,
+    extract: impl FnOnce(&Path) -> Command,
+) -> Result<()> {
     let scratch = dir.join("download");
-    let wheels = scratch.join("wheels");
-    // Nothing in it is run, so it need not suit this machine's Python.
-    let download = ["download", "--no-deps", "--only-binary=:all:", "--python-version=3.11", wheel];
-    run(new_pip(&scratch)?.args(download).arg("--dest").arg(&wheels))?;
-    let archive = fs::read_dir(&wheels)?.next().context("pip downloaded nothing")??.path();
-    run(Command::new("unzip")
-        .arg("-q")
-        .arg(archive)
-        .arg(folder.join("*"))
-        .arg("-d")
-        .arg(&scratch))?;
+    let archives = scratch.join("archives");
+    run(new_pip(&scratch)?.args(["download", "--no-deps", "--dest"]).arg(&archives).args(wanted))?;
+    let archive = fs::read_dir(&archives)?.next().context("pip downloaded nothing")??.path();
+    run(extract(&archive).current_dir(&scratch))?;
     fs::rename(scratch.join(folder), dir.join(folder.file_name().context("no folder is named")?))?;
     Ok(fs::remove_dir_all(scratch)?)
+}
+
+/// Makes `dir` a crate's own folder. Cargo hands out sources only to a package that depends on them.
+fn vendor(name: &str, version: &str, dir: &Path) -> Result<()> {
+    let scratch = TempDir::new_in(tools::dir())?;
+    let manifest = scratch.path().join("Cargo.toml");
+    let package = "workspace = {}\npackage.name = 'user'\nlib.path = 'none.rs'";
+    fs::write(&manifest, format!("{package}\ndependencies.{name} = '={version}'"))?;
+    let vendor = ["vendor", "--quiet", "--respect-source-config"];
+    run(cargo().args(vendor).current_dir(&scratch))?;
+    Ok(fs::rename(scratch.path().join("vendor").join(name), dir)?)
 }
 
 #[cfg(test)]
 mod tests {
     use anyhow::bail;
-    use tempfile::TempDir;
 
     use super::*;
 

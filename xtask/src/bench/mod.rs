@@ -1,5 +1,7 @@
 //! `cargo xtask bench`: each figure beside its peer's, from the same run.
 
+pub mod parsing;
+
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -35,7 +37,10 @@ pub fn run() -> Result<()> {
             compile_time(Command::new(dist.cuprous()).args(["compile", "--gpu", "gfx1100"]), &ptx)?;
         let theirs = compile_time(Command::new(CUDA.ptxas()).args(["-O3", "-arch=sm_75"]), &ptx)?;
         Ok([ours, theirs].map(|time| time.as_secs_f64() * 1e3))
-    })
+    })?;
+
+    println!();
+    parsing::run()
 }
 
 /// Prints a table. `measure` gives cuprous's figure for a source file, and the peer's.

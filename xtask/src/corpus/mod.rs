@@ -1,0 +1,98 @@
+//! `cargo xtask corpus`: PTX as real compilers write it, all of which cuprous must read.
+
+mod module;
+mod producers;
+
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::Mutex;
+use std::thread;
+
+use anyhow::{Context, Result, ensure};
+use test_support::{Dist, Outcome, lock, target_dir};
+
+pub use self::module::sm_number;
+use self::module::{Module, Recipe};
+use self::producers::{LARGEST, PRODUCERS};
+use crate::setup::{Needs, catalog};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Part {
+    /// What the test command's own tools make in seconds.
+    Quick,
+    Whole,
+}
+
+/// Makes what is missing of `part`, and holds `cuprous check --syntax-only` to ptxas on it.
+pub fn run(part: Part) -> Result<()> {
+    let (accepted, refused): (Vec<_>, Vec<_>) =
+        make(&recipes(part))?.into_iter().partition(|module| module.refusal.is_none());
+    for Module { path, refusal } in &refused {
+        eprint!("warning: ptxas refuses {}:\n{}", path.display(), refusal.as_deref().unwrap_or(""));
+    }
+    ensure!(!accepted.is_empty(), "ptxas accepts no module");
+
+    let mut check = Command::new(Dist::build()?.cuprous());
+    check.args(["check", "--syntax-only"]).args(accepted.iter().map(|module| &module.path));
+    let Outcome { status, stdout, stderr, .. } = Outcome::of(&mut check);
+    ensure!(status.success(), "cuprous refuses what ptxas accepts ({status}):\n{stdout}{stderr}");
+    eprintln!("==> cuprous reads all {} modules that ptxas accepts", accepted.len());
+    Ok(())
+}
+
+/// The path of the largest module, which is made if it is missing.
+pub fn largest_module() -> Result<PathBuf> {
+    let (producer, source, variant) = LARGEST;
+    Ok(make(&[Recipe { producer, source, variant }])?.remove(0).path)
+}
+
+fn recipes(part: Part) -> Vec<Recipe> {
+    let mut recipes = Vec::new();
+    for producer in PRODUCERS {
+        for batch in producer.batches.iter().filter(|batch| batch.quick || part == Part::Whole) {
+            for source in batch.sources {
+                let variants = batch.variants.iter();
+                recipes.extend(variants.map(|variant| Recipe { producer, source, variant }));
+            }
+        }
+    }
+    recipes
+}
+
+/// Installs the producers, and runs them on every core. The modules come in no fixed order.
+fn make(recipes: &[Recipe]) -> Result<Vec<Module>> {
+    let needs = recipes.iter().map(|recipe| (recipe.producer.needs)());
+    needs.fold(catalog::build_tools(), Needs::and).install()?;
+    let corpus = target_dir().join("corpus");
+    let _making = lock(&corpus)?;
+
+    let waiting = Mutex::new(recipes.iter());
+    let next = || waiting.lock().expect("taking a recipe cannot panic").next();
+    let make_one = |recipe: &Recipe| {
+        recipe.make(&corpus).with_context(|| format!("cannot make {}", recipe.name()))
+    };
+    let work = || std::iter::from_fn(next).map(make_one).collect::<Vec<_>>();
+    let cores = thread::available_parallelism().map_or(1, NonZero::get);
+    thread::scope(|scope| {
+        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
+        workers.into_iter().flat_map(|worker| worker.join().expect("a producer starts")).collect()
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn no_two_recipes_write_the_same_file() {
+        let mut names = BTreeSet::new();
+        for recipe in recipes(Part::Whole) {
+            assert!(names.insert(recipe.name()), "{} is made twice", recipe.name());
+        }
+        let (producer, source, variant) = LARGEST;
+        assert!(names.contains(&Recipe { producer, source, variant }.name()));
+    }
+}
