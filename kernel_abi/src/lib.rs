@@ -4,6 +4,8 @@
 #![forbid(unsafe_code)]
 
 mod capability;
+pub mod heap;
+pub mod output;
 
 pub use capability::{Capability, UnknownCapability};
 use serde::{Deserialize, Serialize};
@@ -94,6 +96,16 @@ pub enum Slot {
     Variable(String),
     /// The context's status word: a `u32` that is 0 until a kernel stores a [`Stop`] in it.
     Status,
+    Service(Service),
+    /// No address, but the number of the device's multiprocessors.
+    Multiprocessors,
+}
+
+/// Memory that a context has only once a kernel needs it. A slot points to its control block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Service {
+    Output,
+    Heap,
 }
 
 /// Why a kernel ended its launch early. A real trap would kill the process, so a kernel stores
@@ -105,21 +117,39 @@ pub enum Stop {
     Trap = 1,
     /// The lanes of one warp tried to meet at different `.sync` instructions.
     SplitWarp = 2,
+    Deadlock = 3,
+    Assertion = 4,
+    WildCall = 5,
+    WildFree = 6,
 }
 
 impl Stop {
     pub fn from_status(word: u32) -> Option<Self> {
-        [Self::Trap, Self::SplitWarp].into_iter().find(|stop| *stop as u32 == word)
+        use Stop::*;
+        let all = [Trap, SplitWarp, Deadlock, Assertion, WildCall, WildFree];
+        all.into_iter().find(|stop| *stop as u32 == word)
     }
 
     /// The cause, for the user.
     pub fn explanation(self) -> &'static str {
         match self {
-            Self::Trap => "a kernel executed `trap`",
+            Self::Trap => "a kernel executed `trap` or `brkpt`",
             Self::SplitWarp => {
-                "lanes of one warp wait for each other at different `.sync` instructions, or \
-                 in different turns of a loop, \
-                 which cuprous does not support yet"
+                "lanes of one warp wait for each other at different `.sync` instructions or in \
+                 different turns of a loop, where cuprous did not expect it: in a recursive \
+                 function, or because the warp spans rows of its block"
+            }
+            Self::Deadlock => {
+                "a kernel would hang: every lane of a warp waits at a `.sync` instruction or a \
+                 barrier for lanes that wait at another kind, or with another mask"
+            }
+            Self::Assertion => "an assertion failed in a kernel",
+            Self::WildCall => {
+                "a kernel called through a pointer that is no function of its module with those \
+                 parameters"
+            }
+            Self::WildFree => {
+                "a kernel freed memory that `malloc` had not given it, or freed it twice"
             }
         }
     }

@@ -1,6 +1,10 @@
 //! A function's control-flow graph and dominator tree, over the blocks that the entry reaches.
 
+use std::collections::HashSet;
+use std::hash::Hash;
+
 use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
 
 use crate::ir::{Block, Function};
 
@@ -12,10 +16,19 @@ pub struct Cfg {
 
 impl Cfg {
     pub fn new(function: &Function) -> Self {
+        Self::from_root(Function::ENTRY, |block| function.blocks[block].end.successors())
+    }
+
+    /// The graph with its edges turned round, over the blocks that reach `exit`.
+    pub(crate) fn reversed(&self, exit: Block) -> Self {
+        Self::from_root(exit, |block| self.predecessors[block][..].into())
+    }
+
+    fn from_root(root: Block, edges: impl Fn(Block) -> SmallVec<[Block; 2]>) -> Self {
         let mut predecessors: SecondaryMap<Block, Vec<Block>> = SecondaryMap::new();
         let mut order = Vec::new();
-        let successors = |block: Block| (block, function.blocks[block].end.successors());
-        let mut stack = vec![successors(Function::ENTRY)];
+        let successors = |block: Block| (block, edges(block));
+        let mut stack = vec![successors(root)];
         while let Some((block, unvisited)) = stack.last_mut() {
             let block = *block;
             let Some(next) = unvisited.pop() else {
@@ -32,29 +45,23 @@ impl Cfg {
         Self { order, predecessors }
     }
 
-    /// Whether each block can run again. These are Kosaraju's strongly connected components.
-    pub(crate) fn in_loops(&self) -> SecondaryMap<Block, bool> {
-        let mut component: SecondaryMap<Block, Option<Block>> = SecondaryMap::new();
-        for &root in &self.order {
-            let mut pending = vec![root];
-            while let Some(block) = pending.pop() {
-                if component[block].is_none() {
-                    component[block] = Some(root);
-                    pending.extend(&self.predecessors[block]);
-                }
-            }
-        }
-        let mut in_loops = SecondaryMap::new();
-        for &block in &self.order {
-            in_loops[block] =
-                self.predecessors[block].iter().any(|&from| component[from] == component[block]);
-        }
-        in_loops
-    }
-
     pub fn reaches(&self, block: Block) -> bool {
-        block == Function::ENTRY || !self.predecessors[block].is_empty()
+        block == self.order[0] || !self.predecessors[block].is_empty()
     }
+}
+
+/// The starts, and all that following `next` leads to from them.
+pub(crate) fn reachable<T: Copy + Eq + Hash, I: IntoIterator<Item = T>>(
+    starts: impl IntoIterator<Item = T>,
+    next: impl Fn(T) -> I,
+) -> HashSet<T> {
+    let (mut found, mut pending) = (HashSet::new(), Vec::from_iter(starts));
+    while let Some(item) = pending.pop() {
+        if found.insert(item) {
+            pending.extend(next(item));
+        }
+    }
+    found
 }
 
 /// Found by the iteration of Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm".
@@ -94,7 +101,7 @@ impl Dominators {
             sizes[parents[index]] += sizes[index];
         }
         let mut tree = Self { parent: SecondaryMap::new(), subtree: SecondaryMap::new() };
-        tree.subtree[Function::ENTRY] = (0, sizes[0]);
+        tree.subtree[cfg.order[0]] = (0, sizes[0]);
         let mut next_child = vec![1; parents.len()];
         for (index, &block) in cfg.order.iter().enumerate().skip(1) {
             let place = next_child[parents[index]];

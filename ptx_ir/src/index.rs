@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use crate::Refusal;
 use crate::layout::Layout;
@@ -21,6 +22,8 @@ pub struct ModuleIndex {
     by_name: HashMap<String, Vec<usize>>,
     kernels: BTreeSet<String>,
     variables: Vec<DeviceVariable>,
+    /// A declaration that takes the address of each function whose address the module takes.
+    call_table: OnceLock<String>,
 }
 
 #[derive(Debug)]
@@ -53,6 +56,8 @@ pub struct Diagnosis {
 pub struct Excerpt<'a> {
     text: &'a str,
     pieces: Vec<&'a Piece>,
+    /// Stands in for the rest of the module, if the kernel calls through a pointer.
+    call_table: &'a str,
 }
 
 impl ModuleIndex {
@@ -98,7 +103,7 @@ impl ModuleIndex {
             });
         }
         let sm = module.header.value.sm;
-        Ok(Self { text, sm, pieces, by_name, kernels, variables })
+        Ok(Self { text, sm, pieces, by_name, kernels, variables, call_table: OnceLock::new() })
     }
 
     /// The kernels' names, in alphabetical order.
@@ -137,21 +142,43 @@ impl ModuleIndex {
     pub fn excerpt(&self, kernel: &str) -> Option<Excerpt<'_>> {
         let mut reached = BTreeSet::from([0]);
         let mut pending = self.by_name.get(self.kernels.get(kernel)?)?.clone();
+        let mut call_table = None;
         while let Some(piece) = pending.pop() {
-            if reached.insert(piece) {
-                let words = ptx_parser::words(&self.text[self.pieces[piece].range.clone()]);
-                pending.extend(words.filter_map(|word| self.by_name.get(word)).flatten());
+            if !reached.insert(piece) {
+                continue;
+            }
+            for word in ptx_parser::words(&self.text[self.pieces[piece].range.clone()]) {
+                pending.extend(self.by_name.get(word).into_iter().flatten());
+                if word == "callprototype" && call_table.is_none() {
+                    let names = ptx_parser::words(call_table.insert(self.call_table()));
+                    pending.extend(names.filter_map(|name| self.by_name.get(name)).flatten());
+                }
             }
         }
         let pieces = reached.into_iter().map(|piece| &self.pieces[piece]).collect();
-        Some(Excerpt { text: &self.text, pieces })
+        Some(Excerpt { text: &self.text, pieces, call_table: call_table.unwrap_or_default() })
+    }
+
+    fn call_table(&self) -> &str {
+        self.call_table.get_or_init(|| {
+            let module = ptx_parser::parse_module(&self.text).expect("it has parsed before");
+            let names =
+                Vec::from_iter(Declarations::new(&module).address_taken(&self.text).clone());
+            match names.is_empty() {
+                true => String::new(),
+                false => {
+                    format!("\n.global .u64 $cuprous$call_table[] = {{{}}};", names.join(", "))
+                }
+            }
+        })
     }
 }
 
 impl Excerpt<'_> {
     /// All the text that decides the kernel's code, and nothing about where it stands.
     pub fn pieces(&self) -> impl Iterator<Item = &str> {
-        self.pieces.iter().map(|piece| &self.text[piece.range.clone()])
+        let pieces = self.pieces.iter().map(|piece| &self.text[piece.range.clone()]);
+        pieces.chain(Some(self.call_table).filter(|table| !table.is_empty()))
     }
 
     /// A module in which each piece has its original line and column, for diagnostics.
@@ -165,7 +192,7 @@ impl Excerpt<'_> {
             ptx.push_str(text);
             (line, end) = (piece.line + line_breaks(text), piece.range.end);
         }
-        ptx
+        ptx + self.call_table
     }
 }
 

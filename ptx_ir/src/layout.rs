@@ -110,11 +110,12 @@ impl Layout {
         Ok(Self { size, align: align.max(stride), stride, lengths })
     }
 
-    /// Evaluates the initialiser. `check_target` judges each name whose address it takes.
+    /// Evaluates the initialiser. `check_target` judges each name whose address it takes, and
+    /// gives that address if it is already known, as a function's is.
     pub fn contents(
         &self,
         variable: &Variable,
-        check_target: &dyn Fn(&str, Span) -> Result<()>,
+        check_target: &dyn Fn(&str, Span) -> Result<Option<u64>>,
     ) -> Result<Contents> {
         let mut writer = Writer { ty: variable.ty, contents: Contents::default(), check_target };
         if let Some(initializer) = &variable.initializer {
@@ -127,7 +128,7 @@ impl Layout {
 struct Writer<'a> {
     ty: Type,
     contents: Contents,
-    check_target: &'a dyn Fn(&str, Span) -> Result<()>,
+    check_target: &'a dyn Fn(&str, Span) -> Result<Option<u64>>,
 }
 
 impl Writer<'_> {
@@ -159,16 +160,23 @@ impl Writer<'_> {
             }
             // Global and constant addresses are their own generic addresses.
             (&Initializer::Address { name, offset: addend, mask, generic: _ }, []) => {
-                (self.check_target)(name, span)?;
+                let known = (self.check_target)(name, span)?;
                 let bytes = match mask.map(|mask| (0..8).find(|byte| mask == 0xff << (8 * byte))) {
                     Some(Some(byte)) => byte..byte + 1,
                     Some(None) => return Err(invalid(span, "a mask must select one whole byte")),
                     None if size == 8 => 0..8,
+                    None if size == 4 && known.is_some() => 0..4,
                     None => return Err(unsupported(span, "an address in fewer than 64 bits")),
                 };
-                let patch = AddressPatch { offset: at.start, variable: name.into(), addend, bytes };
-                self.contents.addresses.push(patch);
-                self.contents.append(at.start, &vec![0; size as usize]);
+                let mut value = vec![0; size as usize];
+                if let Some(address) = known {
+                    let address = address.wrapping_add_signed(addend).to_le_bytes();
+                    value.splice(..bytes.len(), bytes.map(|byte| address[usize::from(byte)]));
+                } else {
+                    let (offset, variable) = (at.start, name.into());
+                    self.contents.addresses.push(AddressPatch { offset, variable, addend, bytes });
+                }
+                self.contents.append(at.start, &value);
             }
         }
         Ok(())

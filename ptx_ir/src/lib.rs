@@ -7,6 +7,7 @@
 
 #![forbid(unsafe_code)]
 
+mod analysis;
 mod builder;
 pub mod cfg;
 pub mod check;
@@ -18,6 +19,7 @@ mod passes;
 mod pipeline;
 mod print;
 mod refusal;
+mod routines;
 mod verify;
 
 pub use pipeline::translate;

@@ -23,10 +23,12 @@ pub(crate) const PASSES: &[Pass] = &[
         run: predication::run,
         removes: |op| matches!(op, Op::Ptx(source) if source.guard.is_some()),
     },
-    Pass { name: "reconvergence", run: reconvergence::run, removes: |_| false },
-    Pass { name: "split warps", run: split_warps::run, removes: |_| false },
     Pass { name: "parameters", run: parameters::run, removes: |op| parameters::call(op).is_some() },
     Pass { name: "instructions", run: instructions::run, removes: |op| matches!(op, Op::Ptx(_)) },
+    Pass { name: "exits", run: exits::run, removes: |op| matches!(op, Op::Exit) },
+    Pass { name: "reconvergence", run: reconvergence::run, removes: |_| false },
+    Pass { name: "lanes", run: lanes::run, removes: |_| false },
+    Pass { name: "meetings", run: meetings::run, removes: |op| matches!(op, Op::Meeting(_)) },
     Pass { name: "ssa", run: ssa::run, removes: |op| matches!(op, Op::Get(_) | Op::Set(_)) },
     Pass {
         name: "division",
@@ -44,7 +46,7 @@ pub(crate) const PASSES: &[Pass] = &[
 
 /// The passes that can refuse a kernel. They all run even after a fault, on what is left of the
 /// module, so that one run reports everything.
-pub(crate) const CHECKING_PASSES: &[Pass] = PASSES.split_at(6).0;
+pub(crate) const CHECKING_PASSES: &[Pass] = PASSES.split_at(4).0;
 
 /// Takes one kernel of `text`, with all that it reaches, to the form that a back end emits.
 pub fn translate(source_name: &str, text: &str, kernel: &str) -> Result<Module, CompileError> {

@@ -125,6 +125,7 @@ impl Printer<'_> {
             Op::Set(register) => format!("set {},", self.register(*register)),
             Op::Phi(blocks) => format!("phi [{}]", list(blocks, Block::to_string)),
             Op::Int(op) => snake(op),
+            Op::Meeting(meeting) => format!("meeting.{}", snake(meeting)),
             Op::Cast(cast) => snake(cast),
             Op::Query(query) => snake(query),
             Op::Float(op, mode) => {
@@ -169,6 +170,13 @@ impl Printer<'_> {
             Operand::Special { special, .. } => snake(special),
             Operand::Variable { variable, offset, .. } => {
                 self.module.variables[*variable].name.clone() + &plus(*offset)
+            }
+            Operand::Indexed { array, index, .. } => {
+                format!("{}[{}]", self.operand(array), self.operand(index))
+            }
+            Operand::Selected { whole, negated, width, picks } => {
+                let sign = if *negated { "-" } else { "" };
+                format!("{sign}{}.{width}{picks:?}", self.operand(whole))
             }
             Operand::Sink => "_".to_owned(),
             Operand::List(elements) => format!("{{{}}}", list(elements, |each| self.operand(each))),

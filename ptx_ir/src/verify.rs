@@ -89,6 +89,9 @@ fn is_well_typed(module: &Module, function: &Function, inst: &Inst) -> bool {
         (Op::Ptx(_) | Op::Fence(_) | Op::Barrier | Op::Sleep | Op::Warp(WarpOp::Meet), [], []) => {
             true
         }
+        (Op::Exit, [], []) => true,
+        (Op::Meeting(meeting), ..) => (&args[..], &results[..]) == meeting.types(),
+        (Op::GrowFrame, [Ty::I32], &[ty]) => ty.space() == Some(Space::Local),
         (Op::Get(register), [], &[ty]) | (Op::Set(register), &[ty], []) => {
             function.registers[*register].ty == ty
         }
@@ -125,7 +128,7 @@ fn is_well_typed(module: &Module, function: &Function, inst: &Inst) -> bool {
         (Op::Warp(WarpOp::LaneId), [], [Ty::I32])
         | (Op::Warp(WarpOp::Ballot), [Ty::BOOL], [Ty::I32])
         | (Op::Warp(WarpOp::Read), [Ty::I32, Ty::I32], [Ty::I32]) => true,
-        (Op::Query(query), [], &[ty]) => (ty == Ty::I64) == (*query == Query::Nanoseconds),
+        (Op::Query(query), [], &[ty]) => ty == query.ty(),
         (Op::Call(callee), ..) => {
             let callee = &module.functions[*callee];
             args.iter().copied().eq(callee.inputs.iter().map(|&input| callee.ty(input)))

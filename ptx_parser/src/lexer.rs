@@ -27,6 +27,23 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c| !continues_name(c) && c != '%').filter(|word| word.starts_with(starts_name))
 }
 
+/// The names in a body's statements other than calls, without parsing it. A function among them
+/// has its address taken.
+pub fn names_outside_calls(body: &str) -> impl Iterator<Item = &str> {
+    let (mut input, mut in_call) = (Input::new(body), false);
+    std::iter::from_fn(move || {
+        loop {
+            peek(&mut input)?;
+            match name(&mut input) {
+                Ok(found) if found.value == "call" => in_call = true,
+                Ok(found) if !in_call => return Some(found.value),
+                Ok(_) => {}
+                Err(_) => in_call &= input.next_token() != Some(';'),
+            }
+        }
+    })
+}
+
 /// Skips white space, comments and the preprocessor's line markers. It stops before a comment
 /// that is never closed, which the next token then reports.
 #[inline]

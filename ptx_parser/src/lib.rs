@@ -35,6 +35,6 @@ pub use diagnostic::{Diagnostic, Fault, MOST_SHOWN, nearest, render};
 pub use error::{ErrorKind, ParseError};
 pub use grammar::{parse_body, parse_module, statements};
 pub use instructions::Instruction;
-pub use lexer::words;
+pub use lexer::{names_outside_calls, words};
 pub use span::{Span, Spanned};
 pub use types::{Kind, OperandType, Type, Usage};

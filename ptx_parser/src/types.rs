@@ -99,6 +99,13 @@ pub enum OperandType {
         count: u32,
         relaxed: bool,
     },
+    /// `count` values, in a place where `ptxas` also lets through what has no meaning.
+    Unchecked {
+        ty: Type,
+        count: u32,
+    },
+    /// A count of bytes, or a predicate that stands for none of them.
+    SizeOrPredicate,
     /// A value of this size, or a vector of equal parts that make one up.
     Parts(Type),
     /// An integer constant.

@@ -14,6 +14,8 @@ const BLOCK_COUNTS: u32 = 0;
 const BLOCK_SIZES: u32 = 12;
 const DYNAMIC_SHARED_BYTES: u32 = 120;
 
+const HIDDEN_ALIGNMENT: u32 = 8;
+
 const WARP_LANES: u32 = 32;
 
 pub(super) fn address_space(space: Space) -> u32 {
@@ -98,6 +100,14 @@ impl<'m> Emitter<'_, 'm> {
                 self.b.assembly("", "s", None, &[self.unit.globals.dynamic_shared]);
                 hidden(Ty::I32, DYNAMIC_SHARED_BYTES)
             }
+            (Query::Multiprocessors, _) => self.in_table(&Slot::Multiprocessors, query.ty()),
+            (Query::Service(service), _) => self.in_table(&Slot::Service(service), query.ty()),
+            // Only a kernel has the address itself, but the hidden arguments come right after.
+            (Query::Arguments, _) => {
+                let end = self.cast(Cast::ToAddress, self.native("implicitarg.ptr", &[]), Ty::I64);
+                let bytes = signature.argument_bytes.next_multiple_of(HIDDEN_ALIGNMENT);
+                self.b.binary(Opcode::LLVMSub, end, self.code.constant(64, 1, bytes.into()))
+            }
             (Query::Nanoseconds, _) => {
                 let period =
                     self.code.constant(64, 1, self.unit.target.nanoseconds_per_tick.into());
@@ -125,6 +135,14 @@ impl<'m> Emitter<'_, 'm> {
             }
             WarpOp::Meet => self.native("wave.barrier", &[]),
         }
+    }
+
+    /// The wave's stack grows by the most that any lane asks for. LLVM must neither fix the size,
+    /// which would put the memory elsewhere, nor take it to end there.
+    pub(super) fn grow_frame(&self, bytes: Value<'m>) -> Value<'m> {
+        let start = self.b.stack_bytes(self.opaque(bytes));
+        self.b.assembly("", "v", None, &[start]);
+        self.opaque(start)
     }
 
     pub(super) fn barrier(&self) {

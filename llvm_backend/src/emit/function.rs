@@ -132,6 +132,7 @@ impl<'m> Emitter<'_, 'm> {
             Op::AddressOf(variable) => self.address_of(variable),
             Op::Offset => b.offset(args[0], args[1]),
             Op::InWindow(space) => self.in_window(space, args[0]),
+            Op::GrowFrame => self.grow_frame(args[0]),
             Op::Load(access) => self.load(access, args[0], source_ty(), ty),
             Op::Atomic(op, order) => self.atomic(op, args[0], args[1], order),
             Op::CompareExchange(order) => self.compare_exchange(args[0], args[1], args[2], order),

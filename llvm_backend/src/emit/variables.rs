@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use kernel_abi::Slot;
-use ptx_ir::ir::{self, Space, Storage, Terminator, VariableId};
+use ptx_ir::ir::{self, Op, Query, Space, Storage, Terminator, VariableId};
 
 use super::INTERNAL_PREFIX;
 use super::amdgpu::address_space;
@@ -26,7 +26,19 @@ pub(crate) fn address_slots(module: &ir::Module) -> Vec<Slot> {
     let mut blocks = module.functions.values().flat_map(|function| function.blocks.values());
     let status =
         blocks.any(|block| matches!(block.end, Terminator::Stop(_))).then_some(Slot::Status);
-    on_device.map(|variable| Slot::Variable(variable.name.clone())).chain(status).collect()
+    let mut slots: Vec<_> =
+        on_device.map(|variable| Slot::Variable(variable.name.clone())).chain(status).collect();
+    for (_, inst) in module.instructions() {
+        let slot = match inst.op {
+            Op::Query(Query::Service(service)) => Slot::Service(service),
+            Op::Query(Query::Multiprocessors) => Slot::Multiprocessors,
+            _ => continue,
+        };
+        if !slots.contains(&slot) {
+            slots.push(slot);
+        }
+    }
+    slots
 }
 
 pub(super) struct Globals<'m> {
@@ -106,9 +118,13 @@ impl<'m> Emitter<'_, 'm> {
     }
 
     pub(super) fn address_in_table(&self, slot: &Slot, space: Space) -> Value<'m> {
+        self.in_table(slot, ir::Ty::pointer(space))
+    }
+
+    pub(super) fn in_table(&self, slot: &Slot, ty: ir::Ty) -> Value<'m> {
         let Globals { slots, table, .. } = &self.unit.globals;
         let (table, index) =
             table.zip(slots.iter().position(|each| each == slot)).expect("every slot is listed");
-        self.load_constant(ir::Ty::pointer(space), table, index as u32 * SLOT_BYTES)
+        self.load_constant(ty, table, index as u32 * SLOT_BYTES)
     }
 }

@@ -52,6 +52,7 @@ impl<'m> Builder<'m> {
         select(condition: Value, a: Value, b: Value) =
             LLVMBuildSelect(condition.0, a.0, b.0, UNNAMED);
         freeze(a: Value) = LLVMBuildFreeze(a.0, UNNAMED);
+        stack_bytes(count: Value) = LLVMBuildArrayAlloca(self.module.int(8).0, count.0, UNNAMED);
         phi(ty: Type) = LLVMBuildPhi(ty.0, UNNAMED);
         lane(vector: Value, lane: u32) =
             LLVMBuildExtractElement(vector.0, self.module.i32(lane).0, UNNAMED);

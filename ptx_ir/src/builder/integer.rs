@@ -50,6 +50,25 @@ impl Builder<'_> {
         below = Lt;
     }
 
+    pub fn i32(&self, value: u32) -> Value {
+        self.constant(Ty::I32, value.into())
+    }
+
+    pub fn i64(&self, value: u64) -> Value {
+        self.constant(Ty::I64, value.into())
+    }
+
+    pub fn truth(&self, value: bool) -> Value {
+        self.constant(Ty::BOOL, value.into())
+    }
+
+    /// Clamps a signed value to the range of an integer of `width` bits.
+    pub fn saturate(&self, value: Value, width: u32, sign: Signedness) -> Value {
+        let least = if sign == Unsigned { 0 } else { -1_i128 << (width - 1) };
+        let raised = self.binary(IntOp::Max(Signedness::Signed), value, least);
+        self.binary(IntOp::Min(Signedness::Signed), raised, least + (1 << width) - 1)
+    }
+
     pub fn int(&self, op: IntOp, args: &[Value]) -> Value {
         self.emit(Op::Int(op), args, self.ty(args[0]))
     }
@@ -139,11 +158,7 @@ impl Builder<'_> {
     }
 
     pub fn query(&self, query: Query) -> Value {
-        self.emit(
-            Op::Query(query),
-            &[],
-            if query == Query::Nanoseconds { Ty::I64 } else { Ty::I32 },
-        )
+        self.emit(Op::Query(query), &[], query.ty())
     }
 
     pub fn lane_id(&self) -> Value {
@@ -161,6 +176,26 @@ impl Builder<'_> {
     /// The lowest lane of a mask that is not empty.
     pub fn first_lane(&self, mask: Value) -> Value {
         self.and(self.int(IntOp::TrailingZeros, &[mask]), 31)
+    }
+
+    /// True in one of the active lanes.
+    pub fn is_leader(&self) -> Value {
+        self.eq(self.lane_id(), self.first_lane(self.active_lanes()))
+    }
+
+    /// The active lanes that hold the same value as this one. Each turn settles one distinct value,
+    /// and all lanes stay in the loop, since a lane that had left could not be read.
+    pub fn equal_lanes(&self, value: Value) -> Value {
+        let (unsettled, result) = (self.mutable(self.active_lanes()), self.mutable(self.i32(0)));
+        self.repeat(|| {
+            let first = self.read_lane(value, self.first_lane(self.get(unsettled)));
+            let is_equal = self.eq(value, first);
+            let group = self.ballot(is_equal);
+            self.set(result, self.select(is_equal, group, self.get(result)));
+            self.set(unsettled, self.and(self.get(unsettled), self.not(group)));
+            self.ne(self.get(unsettled), 0)
+        });
+        self.get(result)
     }
 
     /// Another lane's copy of an i32 or an i64.

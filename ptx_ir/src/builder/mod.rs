@@ -4,16 +4,26 @@
 
 mod float;
 mod integer;
+mod memory;
 mod operands;
 
 use std::cell::{Cell, RefCell};
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
+use kernel_abi::Stop;
 use ptx_parser::Span;
 
 use crate::ir::*;
 
 pub(crate) type Variables = PrimaryMap<VariableId, Variable>;
+
+pub(crate) fn declared_shared_bytes(variables: &Variables) -> u32 {
+    let shared =
+        variables.values().filter(|v| v.storage == Storage::Shared && !v.name.contains('.'));
+    let end =
+        shared.fold(0_u64, |end, v| (end.next_multiple_of(v.align) + v.size).min(u32::MAX.into()));
+    end as u32
+}
 
 pub(crate) struct Builder<'a> {
     function: RefCell<&'a mut Function>,
@@ -74,6 +84,29 @@ impl<'a> Builder<'a> {
         self.end(end);
     }
 
+    /// Lets `build` put code before the function's return, and add to what it returns.
+    pub fn before_return(&self, build: impl FnOnce(&mut Vec<Value>)) {
+        let block = self.function.borrow().returning_block().expect("it is not yet in SSA form");
+        let Terminator::Return(mut values) = self.extend(block) else { unreachable!() };
+        build(&mut values);
+        let outputs = values.iter().map(|&value| self.ty(value)).collect();
+        self.function.borrow_mut().outputs = outputs;
+        self.end(Terminator::Return(values));
+    }
+
+    /// Goes on at the end of `block`, and gives the terminator that it had.
+    pub fn extend(&self, block: Block) -> Terminator {
+        self.block.set(block);
+        std::mem::take(&mut self.function.borrow_mut().blocks[block].end)
+    }
+
+    /// A further parameter, after the parameters pass.
+    pub fn new_input(&self, ty: Ty) -> Value {
+        let input = self.new_value(ty);
+        self.function.borrow_mut().inputs.push(input);
+        input
+    }
+
     fn reopen(&self, block: Block) -> BlockData {
         self.block.set(block);
         std::mem::take(&mut self.function.borrow_mut().blocks[block])
@@ -126,7 +159,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn emit_into(&self, op: Op, args: &[Value], results: &[Value]) {
-        self.keep(Inst { op, args: args.into(), results: results.into(), span: self.span() });
+        self.keep(Inst::new(op, args, results, self.span()));
     }
 
     pub fn emit(&self, op: Op, args: &[Value], ty: Ty) -> Value {
@@ -159,12 +192,30 @@ impl<'a> Builder<'a> {
         self.emit(Op::Get(register), &[], self.register_ty(register))
     }
 
+    pub fn update(&self, register: Register, change: impl FnOnce(Value) -> Value) {
+        self.set(register, change(self.get(register)));
+    }
+
     pub fn set(&self, register: Register, value: Value) {
         self.effect(Op::Set(register), &[value]);
     }
 
     pub fn new_variable(&self, variable: Variable) -> VariableId {
         self.variables.borrow_mut().push(variable)
+    }
+
+    /// Shared memory of cuprous's own, one for each name. A dot keeps a name apart from PTX's.
+    pub fn own_shared(&self, name: &str, size: u64, align: u64) -> Value {
+        let known = self.variables.borrow().iter().find(|(_, v)| v.name == name).map(|(id, _)| id);
+        self.address_of(known.unwrap_or_else(|| {
+            let (name, span) = (name.to_owned(), self.span());
+            self.new_variable(Variable { name, storage: Storage::Shared, size, align, span })
+        }))
+    }
+
+    /// The static shared memory that the PTX declares.
+    pub fn declared_shared_bytes(&self) -> u32 {
+        declared_shared_bytes(&self.variables.borrow())
     }
 
     pub fn variable(&self, variable: VariableId) -> Variable {
@@ -236,6 +287,19 @@ impl<'a> Builder<'a> {
         self.set(result, if_false());
         self.end_then(Terminator::Jump(after), after);
         self.get(result)
+    }
+
+    /// Runs `body` as long as `condition` gives true.
+    pub fn repeat_while(&self, condition: impl FnOnce() -> Value, body: impl FnOnce()) {
+        let (start, after) = (self.new_block(), self.new_block());
+        self.end_then(Terminator::Jump(start), start);
+        self.jump_if(self.not(condition()), after);
+        body();
+        self.end_then(Terminator::Jump(start), after);
+    }
+
+    pub fn stop_if(&self, condition: Value, stop: Stop) {
+        self.when(condition, || self.diverge(Terminator::Stop(stop)));
     }
 
     /// Runs `body` once, and again as long as it gives true.

@@ -29,11 +29,33 @@ impl Builder<'_> {
                 let pointer = self.offset(self.address_of(variable), offset);
                 self.fit(self.address(pointer), ty.width())
             }
+            Operand::Indexed { ref array, ref index, stride } => {
+                let start = self.read(array);
+                self.add(start, self.scaled(index, stride, self.ty(start)))
+            }
             Operand::List(ref elements) => self.pack(&self.read_each(elements)),
-            Operand::Sink | Operand::Memory(_) | Operand::Targets(_) | Operand::Callee(_) => {
+            Operand::Selected { .. }
+            | Operand::Sink
+            | Operand::Memory(_)
+            | Operand::Targets(_)
+            | Operand::Callee(_) => {
                 unreachable!("name resolution gives no such operand where a value is read")
             }
         }
+    }
+
+    pub fn formal(&self, formal: Formal) -> Operand {
+        match formal {
+            Formal::Register(register) => {
+                Operand::Register { register, offset: 0, ty: self.register_ty(register) }
+            }
+            Formal::Memory(variable) => Operand::Variable { variable, offset: 0, ty: Ty::I64 },
+        }
+    }
+
+    /// An array index as a number of bytes.
+    pub fn scaled(&self, index: &Operand, stride: u64, ty: Ty) -> Value {
+        self.mul(self.resize(self.read(index), ty.width(), Signedness::Signed), stride)
     }
 
     pub fn read_each(&self, operands: &[Operand]) -> Vec<Value> {
@@ -83,6 +105,17 @@ impl Builder<'_> {
         )
     }
 
+    pub fn warp_id(&self) -> Value {
+        self.shr(self.linear(Query::ThreadId, Query::BlockSize), 5)
+    }
+
+    /// A place in three dimensions as one number, x fastest.
+    fn linear(&self, id: fn(Axis) -> Query, size: fn(Axis) -> Query) -> Value {
+        let widen =
+            |outer, axis| self.add(self.mul(outer, self.query(size(axis))), self.query(id(axis)));
+        [Axis::Y, Axis::X].into_iter().fold(self.query(id(Axis::Z)), widen)
+    }
+
     fn special(&self, special: Special) -> Value {
         match special {
             Special::ThreadId(axis) => self.query(Query::ThreadId(axis)),
@@ -92,14 +125,26 @@ impl Builder<'_> {
             Special::DynamicSharedBytes => self.query(Query::DynamicSharedBytes),
             Special::LaneId => self.lane_id(),
             Special::WarpLimit => self.constant(Ty::I32, WARP_LIMIT),
-            Special::WarpId => {
-                let widen = |outer, axis| {
-                    let inner = self.query(Query::ThreadId(axis));
-                    self.add(self.mul(outer, self.query(Query::BlockSize(axis))), inner)
-                };
-                let plane = self.query(Query::ThreadId(Axis::Z));
-                self.shr([Axis::Y, Axis::X].into_iter().fold(plane, widen), 5)
+            Special::WarpId => self.warp_id(),
+            Special::Constant(value) => self.i32(value),
+            Special::TotalSharedBytes(unit) => {
+                let spare = self.declared_shared_bytes().saturating_add(unit - 1);
+                self.and(
+                    self.add(self.query(Query::DynamicSharedBytes), spare),
+                    unit.wrapping_neg(),
+                )
             }
+            Special::ReservedShared(offset) => {
+                let start = self.own_shared("reserved.shared", RESERVED_SHARED_BYTES.into(), 16);
+                self.address(self.offset(start, offset.into()))
+            }
+            Special::Multiprocessors => self.query(Query::Multiprocessors),
+            // The hardware's own numbers have gaps, so blocks are dealt out in turn instead.
+            Special::Multiprocessor => self.binary(
+                IntOp::Rem(Unsigned),
+                self.linear(Query::BlockId, Query::GridSize),
+                self.query(Query::Multiprocessors),
+            ),
             Special::LaneMask(mask) => {
                 let from_here =
                     |bits: i32| self.shl(self.constant(Ty::I32, bits as u128), self.lane_id());

@@ -3,6 +3,7 @@
 //! A function starts as a control-flow graph of PTX instructions over registers. The passes turn
 //! those into [`Op`]s over [`Value`]s in SSA form; in between, a block holds both.
 
+mod meeting;
 mod op;
 mod source;
 mod ty;
@@ -12,6 +13,7 @@ use kernel_abi::{Signature, Stop};
 use ptx_parser::Span;
 use smallvec::SmallVec;
 
+pub use meeting::*;
 pub use op::*;
 pub use source::*;
 pub use ty::*;
@@ -92,10 +94,12 @@ impl Storage {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Function {
     pub name: String,
     pub span: Span,
+    /// Whether it is one of cuprous's own routines, in which no lane waits for another of its warp.
+    pub is_routine: bool,
     /// The parameters and results as PTX declares them. The parameters pass empties these lists
     /// and fills `inputs` and `outputs`.
     pub parameters: Vec<Formal>,
@@ -118,6 +122,7 @@ impl Function {
         Self {
             name: name.to_owned(),
             span,
+            is_routine: false,
             parameters: Vec::new(),
             results: Vec::new(),
             inputs: Vec::new(),
@@ -134,6 +139,15 @@ impl Function {
 
     pub fn instructions(&self) -> impl Iterator<Item = &Inst> {
         self.blocks.values().flat_map(|block| &block.insts)
+    }
+
+    /// The one block that returns. Only SSA form drops it, if nothing leads there.
+    pub(crate) fn returning_block(&self) -> Option<Block> {
+        self.blocks.keys().find(|&block| matches!(self.blocks[block].end, Terminator::Return(_)))
+    }
+
+    pub(crate) fn constant(&self, value: Value) -> Option<u128> {
+        if let ValueKind::Constant(bits) = self.values[value].kind { Some(bits) } else { None }
     }
 
     pub(crate) fn new_value(&mut self, ty: Ty, kind: ValueKind) -> Value {
@@ -176,7 +190,7 @@ pub enum ValueKind {
     Unspecified,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct BlockData {
     pub insts: Vec<Inst>,
     pub end: Terminator,
@@ -189,6 +203,12 @@ pub struct Inst {
     pub results: SmallVec<[Value; 2]>,
     /// The PTX statement that it comes from.
     pub span: Span,
+}
+
+impl Inst {
+    pub(crate) fn new(op: Op, args: &[Value], results: &[Value], span: Span) -> Self {
+        Self { op, args: args.into(), results: results.into(), span }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -217,13 +237,17 @@ impl Terminator {
         }
     }
 
-    pub(crate) fn retarget(&mut self, old: Block, new: Block) {
-        let targets = match self {
+    pub(crate) fn successors_mut(&mut self) -> Vec<&mut Block> {
+        match self {
             Terminator::Jump(target) => vec![target],
             Terminator::Branch { then, otherwise, .. } => vec![then, otherwise],
             _ => Vec::new(),
-        };
-        targets.into_iter().filter(|target| **target == old).for_each(|target| *target = new);
+        }
+    }
+
+    pub(crate) fn retarget(&mut self, old: Block, new: Block) {
+        let targets = self.successors_mut().into_iter();
+        targets.filter(|target| **target == old).for_each(|target| *target = new);
     }
 
     pub fn args(&self) -> &[Value] {
@@ -234,7 +258,7 @@ impl Terminator {
         }
     }
 
-    fn args_mut(&mut self) -> &mut [Value] {
+    pub(crate) fn args_mut(&mut self) -> &mut [Value] {
         match self {
             Terminator::Branch { condition, .. } => std::slice::from_mut(condition),
             Terminator::Return(values) => values,

@@ -1,8 +1,9 @@
 //! Operations. Each works lane by lane on vectors, unless it says otherwise.
 
+use kernel_abi::Service;
 pub use ptx_parser::modifiers::Rounding;
 
-use super::{Block, FunctionId, Register, Source, Space, VariableId};
+use super::{Block, FunctionId, Meeting, Register, Source, Space, Ty, VariableId};
 
 #[derive(Clone, Debug)]
 pub enum Op {
@@ -29,6 +30,9 @@ pub enum Op {
     Offset,
     /// Whether a generic pointer points into the shared or the local window.
     InWindow(Space),
+    /// Adds at least so many bytes to the top of the function's frame, which grows upwards without
+    /// gaps. Gives the old top, a local pointer.
+    GrowFrame,
     Load(Access),
     /// Pointer, value.
     Store(Access),
@@ -37,6 +41,11 @@ pub enum Op {
     /// Pointer, expected, new. Gives the old value, and never fails spuriously.
     CompareExchange(Order),
     Fence(Order),
+
+    /// Waits for the lanes in the first argument, and then works on the others among them.
+    Meeting(Meeting),
+    /// Ends the thread, in a function that is not the kernel.
+    Exit,
 
     /// Waits for every thread of the block that has not ended. It orders no memory.
     Barrier,
@@ -67,6 +76,7 @@ impl Op {
                 true
             }
             Op::Fence(_) | Op::Barrier | Op::Warp(WarpOp::Meet) | Op::Sleep | Op::Call(_) => true,
+            Op::GrowFrame | Op::Meeting(_) | Op::Exit => true,
             _ => false,
         }
     }
@@ -334,7 +344,7 @@ pub enum Axis {
     Z,
 }
 
-/// A fact about the launch. All are i32, except the time.
+/// A fact about the launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Query {
     ThreadId(Axis),
@@ -343,4 +353,18 @@ pub enum Query {
     GridSize(Axis),
     DynamicSharedBytes,
     Nanoseconds,
+    Multiprocessors,
+    /// The generic address of the kernel's arguments.
+    Arguments,
+    /// The global address of the block through which the driver offers a service.
+    Service(Service),
+}
+
+impl Query {
+    pub fn ty(self) -> Ty {
+        match self {
+            Query::Nanoseconds | Query::Arguments | Query::Service(_) => Ty::I64,
+            _ => Ty::I32,
+        }
+    }
 }

@@ -35,6 +35,20 @@ pub enum Operand {
         offset: i64,
         ty: Ty,
     },
+    /// A variable's address, plus a register's value times `stride`.
+    Indexed {
+        array: Box<Operand>,
+        index: Box<Operand>,
+        stride: u64,
+    },
+    /// The operand of a video instruction. `picks` are the digits of its selector, as written.
+    Selected {
+        whole: Box<Operand>,
+        negated: bool,
+        /// The bits of each part: 32 if there is no selector.
+        width: u32,
+        picks: Vec<u32>,
+    },
     Sink,
     /// The elements of a vector, or the arguments of a call.
     List(Vec<Operand>),
@@ -51,6 +65,9 @@ impl Operand {
     }
 }
 
+/// How much shared memory `%reserved_smem_offset_begin` stands for.
+pub(crate) const RESERVED_SHARED_BYTES: u32 = 1024;
+
 /// A special register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Special {
@@ -63,6 +80,13 @@ pub enum Special {
     WarpLimit,
     LaneMask(LaneMask),
     DynamicSharedBytes,
+    /// The block's static and dynamic shared memory, in whole units of this many bytes.
+    TotalSharedBytes(u32),
+    /// The address so many bytes into the shared memory that CUDA's own headers use.
+    ReservedShared(u32),
+    Multiprocessor,
+    Multiprocessors,
+    Constant(u32),
     /// The cycle counter, without this many low bits.
     Clock(u32),
     /// The time in nanoseconds, without this many low bits.

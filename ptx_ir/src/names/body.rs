@@ -34,11 +34,11 @@ pub(super) struct Resolver<'r, 'a> {
 
 /// Faults go to the linker, and the statements that have them are left out.
 pub(super) fn resolve<'a>(
-    text: &'a str,
     syntax: &'a ast::Function<'a>,
     linker: &mut Linker<'a>,
     variables: &mut Variables,
 ) -> Function {
+    let text = linker.text;
     let mut function = Function::new(syntax.name.value, syntax.name.span);
     let body = syntax.body.expect("only functions that have a body are reached");
     let (mut statements, mut broken) = (Vec::new(), HashMap::new());
@@ -180,8 +180,11 @@ impl<'r> Resolver<'r, '_> {
             let (name, symbol) = match &statement.value {
                 Statement::Label(name) => (name, Symbol::Label(self.b.new_block())),
                 Statement::BranchTargets { name, labels } => (name, Symbol::BranchTargets(labels)),
-                Statement::CallTargets { name, .. } | Statement::Prototype { name, .. } => {
-                    (name, Symbol::CallSignature)
+                Statement::CallTargets { name, functions } => {
+                    (name, Symbol::CallTargets(functions))
+                }
+                Statement::Prototype { name, results, parameters } => {
+                    (name, Symbol::Prototype { results, parameters })
                 }
                 Statement::OpenScope => {
                     open.push(scopes.len());
@@ -280,6 +283,13 @@ impl<'r> Resolver<'r, '_> {
         if let Instruction::Untranslated(_) = written {
             return Err(self.refuse(written, span));
         }
+        if let Instruction::Control(Control::Call(call)) = written
+            && self.whole_registers(&call.callee).is_some()
+        {
+            let instruction = Control::Call(self.call_through_pointer(call)?).into();
+            self.b.effect(Op::Ptx(Box::new(Source { guard, instruction })), &[]);
+            return Ok(());
+        }
         let instruction =
             written.clone().try_map(|operand, usage| self.operand(&operand, usage))?;
         let exit = Operand::Targets(vec![Function::EXIT]);
@@ -288,12 +298,10 @@ impl<'r> Resolver<'r, '_> {
             Instruction::Control(Control::IndexedBranch(brx)) => {
                 self.branch(guard, &brx.targets, Some(&brx.index))
             }
-            Instruction::Control(Control::Exit(_)) if !self.is_kernel => {
-                Err(unsupported(span, "`exit` in a called function"))
-            }
-            Instruction::Control(Control::Return(_) | Control::Exit(_)) => {
+            Instruction::Control(Control::Exit(_)) if self.is_kernel => {
                 self.branch(guard, &exit, None)
             }
+            Instruction::Control(Control::Return(_)) => self.branch(guard, &exit, None),
             _ => {
                 self.b.effect(Op::Ptx(Box::new(Source { guard, instruction })), &[]);
                 Ok(())

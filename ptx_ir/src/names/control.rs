@@ -8,11 +8,7 @@ use super::declarations::Declared;
 use super::operands::Want;
 use super::scopes::Symbol;
 use crate::ir::{Operand, Storage, Ty};
-use crate::refusal::{Result, invalid, unsupported};
-
-/// What the driver, and not the module, defines, and the feature of CUDA that calls it.
-const RUNTIME_FUNCTIONS: [(&str, &str); 4] =
-    [("vprintf", "printf"), ("__assertfail", "assert"), ("malloc", "malloc"), ("free", "free")];
+use crate::refusal::{Result, invalid};
 
 impl Resolver<'_, '_> {
     pub fn targets(&mut self, operand: &Written) -> Result<Operand> {
@@ -33,22 +29,13 @@ impl Resolver<'_, '_> {
 
     pub fn callee(&mut self, operand: &Written) -> Result<Operand> {
         let (name, span) = (plain_name(operand)?, operand.span);
-        if self.local(name).is_some() {
-            return Err(unsupported(span, "`call` through a function pointer"));
-        }
         match self.linker.declarations.get(name) {
-            Some(Declared::Function(function)) if !function.is_kernel => match function.body {
-                Some(_) => Ok(Operand::Callee(self.linker.reach(function))),
-                None => Err(match RUNTIME_FUNCTIONS.iter().find(|(symbol, _)| *symbol == name) {
-                    Some((_, feature)) => {
-                        unsupported(span, format!("`{feature}` on the device (a call to `{name}`)"))
-                    }
-                    None if function.linkage.is_some() => {
-                        unsupported(span, format!("linking to `{name}` in another module"))
-                    }
-                    None => invalid(span, format!("`{name}` is declared, but never defined")),
-                }),
-            },
+            _ if self.local(name).is_some() => {
+                Err(invalid(span, format!("`{name}` is neither a `.func` nor a register")))
+            }
+            Some(Declared::Function(function)) if !function.is_kernel => {
+                self.linker.reach(function, span).map(Operand::Callee)
+            }
             Some(_) => Err(invalid(span, format!("`{name}` is not a `.func`"))),
             None => Err(self.undeclared(name, span)),
         }
@@ -84,7 +71,7 @@ impl Resolver<'_, '_> {
     }
 }
 
-fn plain_name<'a>(operand: &Written<'a>) -> Result<&'a str> {
+pub(super) fn plain_name<'a>(operand: &Written<'a>) -> Result<&'a str> {
     match operand.value {
         OperandKind::Name { name, component: None, offset: 0 } => Ok(name),
         _ => Err(invalid(operand.span, "expected a name")),

@@ -1,11 +1,13 @@
 //! The names that a module declares at its top level.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use ptx_parser::ast::{self, Broken, Item, Linkage, Name};
 use ptx_parser::modifiers::StateSpace;
 use ptx_parser::{Diagnostic, Kind, Span};
 
+use super::pointers::{function_address, names_in};
 use crate::layout::{Contents, Layout};
 use crate::refusal::{Result, invalid, unsupported};
 
@@ -37,6 +39,7 @@ pub(crate) struct Declarations<'a> {
     pub module_faults: Vec<Diagnostic>,
     kernels: BTreeSet<&'a str>,
     device_variables: Vec<&'a ast::Variable<'a>>,
+    address_taken: OnceCell<BTreeSet<&'a str>>,
 }
 
 pub(crate) fn declared_names<'a>(item: &Item<'a>) -> Vec<Name<'a>> {
@@ -161,10 +164,26 @@ impl<'a> Declarations<'a> {
         self.device_variables.iter().copied()
     }
 
+    /// The functions whose addresses the module takes. Finding them reads every body in `text`.
+    pub fn address_taken(&self, text: &'a str) -> &BTreeSet<&'a str> {
+        self.address_taken.get_or_init(|| {
+            let named_by = |declared: &Declared<'a>| match declared {
+                Declared::Variable(variable) => names_in(variable),
+                Declared::Function(function) => {
+                    let body = function.body.map_or("", |body| &text[body.range()]);
+                    ptx_parser::names_outside_calls(body).collect()
+                }
+            };
+            let is_function =
+                |name: &&str| matches!(self.get(name), Some(Declared::Function(f)) if !f.is_kernel);
+            self.by_name.values().flat_map(named_by).filter(is_function).collect()
+        })
+    }
+
     pub fn contents(&self, variable: &ast::Variable, layout: &Layout) -> Result<Contents> {
         layout.contents(variable, &|name, span: Span| match self.get(name) {
-            Some(Declared::Variable(target)) if is_device_variable(target) => Ok(()),
-            Some(Declared::Function(_)) => Err(function_address(name, span)),
+            Some(Declared::Variable(target)) if is_device_variable(target) => Ok(None),
+            Some(Declared::Function(function)) => function_address(function, span).map(Some),
             Some(Declared::Variable(target)) => Err(unsupported(
                 span,
                 format!("the address of `{}` in an initialiser", target.name),
@@ -190,8 +209,4 @@ impl<'a> Declarations<'a> {
         }
         Ok(())
     }
-}
-
-pub(super) fn function_address(name: &str, span: Span) -> Diagnostic {
-    unsupported(span, format!("taking the address of the function `{name}`"))
 }

@@ -6,7 +6,8 @@ use ptx_parser::operand::{Operand as Written, OperandKind};
 use ptx_parser::{Fault, Kind, OperandType, Span, Type, Usage};
 
 use super::body::Resolver;
-use super::declarations::{Declared, function_address};
+use super::declarations::Declared;
+use super::pointers::function_address;
 use super::scopes::{Registers, Symbol};
 use super::special::{is_vector, special};
 use crate::ir::{Operand, Storage, Ty};
@@ -40,6 +41,14 @@ impl Want {
 
 fn bit_type(bits: u32) -> Option<Type> {
     [Type::B8, Type::B16, Type::B32, Type::B64].into_iter().find(|ty| ty.bits() == bits)
+}
+
+/// The width and the numbers of the bytes or halves that `word` picks.
+fn selector(word: &str) -> Option<(u32, Vec<u32>)> {
+    let (letter, digits) = word.split_at_checked(1)?;
+    let width = [("b", 8), ("h", 16)].into_iter().find(|&(own, _)| own == letter)?.1;
+    let picks: Vec<_> = digits.chars().map(|d| d.to_digit(64 / width)).collect::<Option<_>>()?;
+    (1..=32 / width).contains(&(picks.len() as u32)).then_some((width, picks))
 }
 
 impl<'r> Resolver<'r, '_> {
@@ -95,10 +104,15 @@ impl<'r> Resolver<'r, '_> {
                 }
                 outcome => outcome,
             },
-            OperandType::Coordinates | OperandType::Selected | OperandType::Any => {
-                self.check_loosely(operand, usage)?;
-                Err(unsupported(operand.span, "this kind of operand"))
-            }
+            OperandType::Unchecked { ty, count } => self
+                .values(operand, count, Want::read(ty))
+                .or_else(|_| self.refuse_operand(operand)),
+            OperandType::SizeOrPredicate => [Type::U32, Type::Pred, Type::U64]
+                .into_iter()
+                .find_map(|ty| self.scalar(operand, Want::read(ty)).ok())
+                .map_or_else(|| self.refuse_operand(operand), Ok),
+            OperandType::Selected => self.selected(operand, usage),
+            OperandType::Coordinates | OperandType::Any => self.refuse_operand(operand),
             OperandType::Label => self.targets(operand),
             OperandType::Callee => self.callee(operand),
             OperandType::Arguments => {
@@ -111,6 +125,22 @@ impl<'r> Resolver<'r, '_> {
         }
     }
 
+    /// A 32-bit value, with a sign and a selector such as `.b3210` or `.h1` if it has them.
+    fn selected(&mut self, operand: &Written, usage: Usage) -> Result<Operand> {
+        let (mut plain, negated) = match &operand.value {
+            OperandKind::Minus(inner) => (Written::clone(inner), true),
+            _ => (operand.clone(), false),
+        };
+        let (mut width, mut picks) = (32, Vec::new());
+        if let OperandKind::Name { component, .. } = &mut plain.value
+            && let Some(parts) = component.and_then(selector)
+        {
+            (*component, (width, picks)) = (None, parts);
+        }
+        let whole = Box::new(self.operand(&plain, Usage { ty: Type::U32.into(), ..usage })?);
+        Ok(Operand::Selected { whole, negated, width, picks })
+    }
+
     /// The function's own declaration of `name`, or else the module's variable.
     fn symbol(&mut self, name: &str, span: Span) -> Result<Option<Symbol<'r>>> {
         if let Some(symbol) = self.local(name) {
@@ -118,7 +148,9 @@ impl<'r> Resolver<'r, '_> {
         }
         let variable = match self.linker.declarations.get(name) {
             Some(Declared::Variable(variable)) => variable,
-            Some(Declared::Function(_)) => return Err(function_address(name, span)),
+            Some(Declared::Function(function)) => {
+                return function_address(function, span).map(Symbol::Function).map(Some);
+            }
             None => return Ok(None),
         };
         if matches!(variable.space, StateSpace::Local | StateSpace::Param | StateSpace::Reg) {
@@ -182,6 +214,10 @@ impl<'r> Resolver<'r, '_> {
                     self.typed_register(name, (registers, number, lane), 0, want, operand.span)
                 })
                 .collect(),
+            (&OperandKind::Name { name, offset, .. }, None) if count > 1 => ["x", "y", "z", "w"]
+                .into_iter()
+                .map(|axis| self.named(name, Some(axis), offset, want, operand.span))
+                .collect(),
             _ => return self.scalar(operand, want),
         };
         elements.map(Operand::List)
@@ -244,11 +280,14 @@ impl<'r> Resolver<'r, '_> {
             Some(_) => return Err(invalid(span, format!("`{name}` is not an array"))),
             None => return Err(self.undeclared(name, span)),
         };
-        if let Some(register) = register {
-            self.check_declared(register, span)?;
-            return Err(unsupported(span, "indexing an array by a register"));
-        }
-        self.named(name, None, index.wrapping_mul(stride as i64), want, span)
+        let array = self.named(name, None, index.wrapping_mul(stride as i64), want, span)?;
+        let Some(register) = register else { return Ok(array) };
+        self.check_declared(register, span)?;
+        let index = [Type::S32, Type::S64]
+            .into_iter()
+            .find_map(|ty| self.named(register, None, 0, Want::read(ty), span).ok())
+            .ok_or_else(|| unsupported(span, "an index that has neither 32 nor 64 bits"))?;
+        Ok(Operand::Indexed { array: array.into(), index: index.into(), stride })
     }
 
     fn named(
@@ -289,6 +328,10 @@ impl<'r> Resolver<'r, '_> {
                 }
                 Ok(Operand::Variable { variable: id, offset, ty })
             }
+            Some(Symbol::Function(_)) if offset != 0 || ty.bits() < 32 || !is_number => Err(
+                unsupported(span, format!("the address of the function `{name}` in this place")),
+            ),
+            Some(Symbol::Function(address)) => Ok(Operand::Constant { bits: address.into(), ty }),
             Some(_) => Err(invalid(span, format!("`{name}` is not a `{}` value", want.ty))),
             None => match special(name, component, span) {
                 None => Err(self.undeclared(name, span)),

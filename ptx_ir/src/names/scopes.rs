@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use ptx_parser::Type;
-use ptx_parser::ast::Name;
+use ptx_parser::ast::{Name, Variable};
 
 use crate::ir::{Block, VariableId};
 use crate::refusal::{Result, invalid};
@@ -31,8 +31,13 @@ pub(super) enum Symbol<'a> {
     },
     Label(Block),
     BranchTargets(&'a [Name<'a>]),
-    /// A prototype or a list of targets, for a call through a pointer.
-    CallSignature,
+    /// A function of the module, by its address.
+    Function(u64),
+    CallTargets(&'a [Name<'a>]),
+    Prototype {
+        results: &'a [Variable<'a>],
+        parameters: &'a [Variable<'a>],
+    },
 }
 
 #[derive(Default)]

@@ -2,22 +2,26 @@
 
 use ptx_parser::Span;
 
-use crate::ir::{Axis, LaneMask, Special};
+use crate::ir::{Axis, LaneMask, RESERVED_SHARED_BYTES, Special};
 use crate::refusal::{Result, invalid, unsupported};
 
 /// The manual's other special registers that are vectors.
 const OTHER_VECTORS: [&str; 4] = ["%clusterid", "%nclusterid", "%cluster_ctaid", "%cluster_nctaid"];
 
 #[rustfmt::skip]
-const OTHER_SCALARS: [&str; 12] = [
-    "%smid", "%nsmid", "%gridid", "%is_explicit_cluster", "%cluster_ctarank", "%cluster_nctarank",
-    "%reserved_smem_offset_begin", "%reserved_smem_offset_end", "%reserved_smem_offset_cap",
-    "%total_smem_size", "%aggr_smem_size", "%current_graph_exec",
+const OTHER_SCALARS: [&str; 6] = [
+    "%gridid", "%is_explicit_cluster", "%cluster_ctarank", "%cluster_nctarank", "%aggr_smem_size",
+    "%current_graph_exec",
 ];
 
 /// Those that come in rows: the text before the number, how many there are, and the text after.
-const OTHER_ROWS: [(&str, u32, &str); 4] =
-    [("%pm", 8, ""), ("%pm", 8, "_64"), ("%envreg", 32, ""), ("%reserved_smem_offset_", 2, "")];
+type Row = (&'static str, u32, &'static str);
+const COUNTERS: [Row; 2] = [("%pm", 8, ""), ("%pm", 8, "_64")];
+const OTHER_ROWS: [Row; 1] = [("%envreg", 32, "")];
+
+/// In bytes, at the compute capability that the device reports.
+const SHARED_ALLOCATION_UNIT: u32 =
+    if kernel_abi::DEFAULT_COMPUTE_CAPABILITY < 80 { 256 } else { 128 };
 
 /// The special register of this name, or why it cannot be read so, or `None` if there is none.
 pub(super) fn special(name: &str, component: Option<&str>, span: Span) -> Option<Result<Special>> {
@@ -28,9 +32,7 @@ pub(super) fn special(name: &str, component: Option<&str>, span: Span) -> Option
             Some("x" | "r") => Axis::X,
             Some("y" | "g") => Axis::Y,
             Some("z" | "b") => Axis::Z,
-            Some(fourth @ ("w" | "a")) => {
-                return Some(Err(untranslated(&format!("{name}.{fourth}"))));
-            }
+            Some("w" | "a") => return Some(Ok(Special::Constant(0))),
             Some(other) => return Some(Err(invalid(span, format!("`{name}` has no `.{other}`")))),
             None => {
                 return Some(Err(unsupported(span, format!("reading all of `{name}` at once"))));
@@ -50,11 +52,14 @@ pub(super) fn is_vector(name: &str) -> bool {
 }
 
 fn is_other_scalar(name: &str) -> bool {
-    let is_in_row = |&(start, count, end): &(&str, u32, &str)| {
+    OTHER_SCALARS.contains(&name) || is_in(&OTHER_ROWS, name)
+}
+
+fn is_in(rows: &[Row], name: &str) -> bool {
+    rows.iter().any(|&(start, count, end)| {
         let digits = name.strip_prefix(start).and_then(|rest| rest.strip_suffix(end));
         digits.and_then(|digits| digits.parse().ok()).is_some_and(|number: u32| number < count)
-    };
-    OTHER_SCALARS.contains(&name) || OTHER_ROWS.iter().any(is_in_row)
+    })
 }
 
 fn vector(name: &str) -> Option<fn(Axis) -> Special> {
@@ -78,6 +83,15 @@ fn scalar(name: &str) -> Option<Special> {
         "%lanemask_gt" => Special::LaneMask(LaneMask::Gt),
         "%lanemask_ge" => Special::LaneMask(LaneMask::Ge),
         "%dynamic_smem_size" => Special::DynamicSharedBytes,
+        "%total_smem_size" => Special::TotalSharedBytes(SHARED_ALLOCATION_UNIT),
+        "%reserved_smem_offset_begin" | "%reserved_smem_offset_1" => Special::ReservedShared(0),
+        "%reserved_smem_offset_0" => Special::ReservedShared(RESERVED_SHARED_BYTES / 2),
+        "%reserved_smem_offset_end" => Special::ReservedShared(RESERVED_SHARED_BYTES),
+        "%reserved_smem_offset_cap" => Special::Constant(RESERVED_SHARED_BYTES),
+        "%smid" => Special::Multiprocessor,
+        "%nsmid" => Special::Multiprocessors,
+        // The manual leaves their values undefined.
+        _ if is_in(&COUNTERS, name) => Special::Constant(0),
         "%clock" | "%clock64" => Special::Clock(0),
         "%clock_hi" => Special::Clock(32),
         "%globaltimer" | "%globaltimer_lo" => Special::Timer(0),

@@ -1,7 +1,7 @@
 //! Refuses the instructions that cuprous does not translate, once their operands are checked.
 
 use ptx_parser::operand::{Operand as Written, OperandKind};
-use ptx_parser::{Diagnostic, Fault, Instruction, OperandType, Span, Type, Usage};
+use ptx_parser::{Diagnostic, Fault, Instruction, Span};
 
 use super::body::Resolver;
 use super::special::special;
@@ -19,42 +19,27 @@ impl Resolver<'_, '_> {
         first_fault.unwrap_or_else(|| unsupported(span, format!("the instruction `{mnemonic}`")))
     }
 
-    /// Checks an operand of a kind that only untranslated instructions have.
-    pub fn check_loosely(&mut self, operand: &Written, usage: Usage) -> Result<()> {
-        let span = operand.span;
-        match (&operand.value, usage.ty) {
-            (OperandKind::Minus(inner) | OperandKind::Unified(inner), _) => {
-                self.check_loosely(inner, usage)
+    /// Refuses an operand that has no meaning which cuprous knows, once its names are checked.
+    pub fn refuse_operand<T>(&self, operand: &Written) -> Result<T> {
+        self.check_names(operand)?;
+        Err(unsupported(operand.span, "this kind of operand"))
+    }
+
+    fn check_names(&self, operand: &Written) -> Result<()> {
+        match &operand.value {
+            OperandKind::Minus(inner) | OperandKind::Unified(inner) => self.check_names(inner),
+            OperandKind::Vector(items)
+            | OperandKind::Coordinates(items)
+            | OperandKind::List(items) => items.iter().try_for_each(|item| self.check_names(item)),
+            OperandKind::Name { name, .. }
+            | OperandKind::Element { name, .. }
+            | OperandKind::Not(name)
+            | OperandKind::Address { base: Some(name), .. } => {
+                self.check_declared(name, operand.span)
             }
-            (
-                &OperandKind::Name { name, component: Some(selector), offset },
-                OperandType::Selected,
-            ) if is_selector(selector) => {
-                let value = OperandKind::Name { name, component: None, offset };
-                self.check_loosely(&Written { value, span }, usage)
-            }
-            (_, OperandType::Selected) => {
-                self.operand(operand, Usage { ty: Type::U32.into(), ..usage }).map(drop)
-            }
-            (
-                OperandKind::Vector(items)
-                | OperandKind::Coordinates(items)
-                | OperandKind::List(items),
-                _,
-            ) => items.iter().try_for_each(|item| self.check_loosely(item, usage)),
-            (
-                OperandKind::Name { name, .. }
-                | OperandKind::Element { name, .. }
-                | OperandKind::Not(name)
-                | OperandKind::Address { base: Some(name), .. },
-                _,
-            ) => self.check_declared(name, span),
-            (
-                OperandKind::Constant(_)
-                | OperandKind::Address { base: None, .. }
-                | OperandKind::Sink,
-                _,
-            ) => Ok(()),
+            OperandKind::Constant(_)
+            | OperandKind::Address { base: None, .. }
+            | OperandKind::Sink => Ok(()),
         }
     }
 
@@ -64,14 +49,4 @@ impl Resolver<'_, '_> {
             || special(name, None, span).is_some();
         if is_known { Ok(()) } else { Err(self.undeclared(name, span)) }
     }
-}
-
-/// Whether `word` picks bytes or halves, as `b3210` and `h1` do.
-fn is_selector(word: &str) -> bool {
-    let picks = |letter, most, last| {
-        word.strip_prefix(letter).is_some_and(|digits: &str| {
-            (1..=most).contains(&digits.len()) && digits.chars().all(|d| ('0'..=last).contains(&d))
-        })
-    };
-    picks('b', 4, '7') || picks('h', 2, '3')
 }

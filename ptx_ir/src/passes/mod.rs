@@ -3,12 +3,14 @@
 pub(crate) mod address_spaces;
 pub(crate) mod dead_code;
 pub(crate) mod division;
+pub(crate) mod exits;
 pub(crate) mod float_modes;
 pub(crate) mod instructions;
+pub(crate) mod lanes;
+pub(crate) mod meetings;
 pub(crate) mod parameters;
 pub(crate) mod predication;
 pub(crate) mod reconvergence;
-pub(crate) mod split_warps;
 pub(crate) mod ssa;
 
 use crate::builder::Builder;

@@ -17,7 +17,7 @@ use ptx_parser::instructions::control::{Call, Control};
 use ptx_parser::{Diagnostic, Instruction};
 
 use super::{Outcome, rewrite};
-use crate::builder::{Builder, Variables};
+use crate::builder::{Builder, Variables, declared_shared_bytes};
 use crate::ir::*;
 use crate::refusal::{Result, invalid, none_of};
 
@@ -58,14 +58,6 @@ pub(crate) fn run(module: &mut Module) -> Outcome {
         }
     });
     none_of(too_large.into_iter().chain(mismatches.err().into_iter().flatten()).collect())
-}
-
-/// Later passes add shared variables of their own.
-fn declared_shared_bytes(variables: &Variables) -> u32 {
-    let shared = variables.values().filter(|variable| variable.storage == Storage::Shared);
-    let end =
-        shared.fold(0_u64, |end, v| (end.next_multiple_of(v.align) + v.size).min(u32::MAX.into()));
-    end as u32
 }
 
 fn place_variables(module: &mut Module) -> Vec<Diagnostic> {
@@ -109,7 +101,7 @@ fn bind_formals(function: &mut Function, variables: &mut Variables) -> Sizes {
     let formals = [&mut function.parameters, &mut function.results].map(std::mem::take);
     let b = Builder::new(function, variables);
     let [parameters, results]: [Vec<_>; 2] =
-        formals.map(|list| list.into_iter().map(|f| operand(&b, f)).collect());
+        formals.map(|list| list.into_iter().map(|f| b.formal(f)).collect());
 
     let mut inputs = Vec::new();
     let mut new_address = || {
@@ -205,15 +197,6 @@ fn matched<'a>(
         return Err(invalid(b.span(), "a kernel's parameter cannot be used in a `call`"));
     }
     Ok(operands)
-}
-
-fn operand(b: &Builder, formal: Formal) -> Operand {
-    match formal {
-        Formal::Register(register) => {
-            Operand::Register { register, offset: 0, ty: b.register_ty(register) }
-        }
-        Formal::Memory(variable) => Operand::Variable { variable, offset: 0, ty: Ty::I64 },
-    }
 }
 
 /// In bits.

@@ -8,19 +8,20 @@
 //! wave leaves a loop only when all its lanes have, which is the wait that is needed. The new header
 //! holds an operation that LLVM cannot remove, or it would merge the loops again.
 //!
-//! Expects: no guards, and no phis.
+//! Expects: no PTX instructions, and no phis.
 
 use std::collections::HashSet;
 
 use super::Outcome;
-use super::split_warps::{callee_meets, members};
+use crate::analysis::calls::CallGraph;
 use crate::cfg::{Cfg, Dominators};
 use crate::ir::*;
 
 pub(crate) fn run(module: &mut Module) -> Outcome {
-    let calls_meet = callee_meets(module);
-    let meets = |inst: &Inst| {
-        members(&inst.op).is_some() || (calls_meet && super::parameters::call(&inst.op).is_some())
+    let meeting = CallGraph::new(module).reaching(|op| matches!(op, Op::Meeting(_)));
+    let meets = |inst: &Inst| match inst.op {
+        Op::Call(callee) => meeting.contains(&callee),
+        _ => matches!(inst.op, Op::Meeting(_)),
     };
     for function in module.functions.values_mut() {
         let has_meeting = |&block: &Block| function.blocks[block].insts.iter().any(meets);
@@ -43,12 +44,7 @@ fn separate_loops(function: &mut Function, meetings: &HashSet<Block>) {
         if latches.is_empty() {
             continue;
         }
-        let anchor = Inst {
-            op: Op::Warp(WarpOp::Meet),
-            args: Default::default(),
-            results: Default::default(),
-            span: function.span,
-        };
+        let anchor = Inst::new(Op::Warp(WarpOp::Meet), &[], &[], function.span);
         let outer =
             function.blocks.push(BlockData { insts: vec![anchor], end: Terminator::Jump(header) });
         for from in latches.into_iter().chain(entries) {

@@ -13,17 +13,19 @@ use crate::cfg::{Cfg, Dominators};
 use crate::ir::*;
 
 pub(crate) fn run(module: &mut Module) -> Outcome {
-    for function in module.functions.values_mut() {
-        let cfg = Cfg::new(function);
-        for (_, data) in function.blocks.iter_mut().filter(|(block, _)| !cfg.reaches(*block)) {
-            *data = BlockData::default();
-        }
-        let dominators = Dominators::new(&cfg);
-        let phis = place_phis(function, &cfg, &dominators);
-        rename(function, &cfg, &dominators, &phis);
-        super::dead_code::sweep(function);
-    }
+    module.functions.values_mut().for_each(construct);
     Ok(())
+}
+
+pub(super) fn construct(function: &mut Function) {
+    let cfg = Cfg::new(function);
+    for (_, data) in function.blocks.iter_mut().filter(|(block, _)| !cfg.reaches(*block)) {
+        *data = BlockData::default();
+    }
+    let dominators = Dominators::new(&cfg);
+    let phis = place_phis(function, &cfg, &dominators);
+    rename(function, &cfg, &dominators, &phis);
+    super::dead_code::sweep(function);
 }
 
 /// The registers that need a phi in each block.

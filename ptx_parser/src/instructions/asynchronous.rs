@@ -21,22 +21,10 @@ instructions! {
     set shared = "shared|shared::cta|shared::cluster";
     set words = "b32|b64|u32|u64|s32|s64";
 
-    /// Copies 4, 8 or 16 bytes. `valid` is how many of them are read, or whether none are.
-    CopySmall {
-        forms {
-            "cp.async.cache(ca|cg).to(shared|shared::cta).from(global)$hint\
-             {.prefetch(L2::64B|L2::128B|L2::256B)} [target], [source], size{, valid}{, policy}",
-        }
-        modifiers { to: StateSpace, from: StateSpace }
-        reads { target: Address, source: Address, size: Immediate, valid: Any, policy: B64 }
-    }
-
     /// Groups the copies started so far, or waits until few enough groups are pending.
     Group {
         forms {
-            "cp.async{.bulk}.action(commit_group)",
-            "cp.async.action(wait_all)",
-            "cp.async.action(wait_group) pending",
+            "cp.async.bulk.action(commit_group)",
             "cp.async.bulk.action(wait_group){.read} pending",
         }
         reads { pending: Immediate }

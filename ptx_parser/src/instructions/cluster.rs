@@ -1,4 +1,4 @@
-//! Clusters of blocks, and grids that depend on each other.
+//! Clusters of blocks.
 
 use ptx_parser_macros::instructions;
 
@@ -7,7 +7,7 @@ use crate::Type::{self, B32, B128};
 use crate::modifiers::Vector;
 
 instructions! {
-    /// Clusters of blocks, and grids that depend on each other.
+    /// Clusters of blocks.
     family Cluster;
     set query = "clusterlaunchcontrol.query_cancel";
 
@@ -56,10 +56,5 @@ instructions! {
         modifiers { vector: Option<Vector>, ty: Type }
         writes { d: ty.vector(vector) }
         reads { response: Parts(B128) }
-    }
-
-    /// Lets dependent grids start, or waits for the grids that this one depends on.
-    GridDependency {
-        forms { "griddepcontrol.action(launch_dependents|wait)" }
     }
 }

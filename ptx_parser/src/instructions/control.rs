@@ -50,6 +50,11 @@ instructions! {
         forms { "trap" }
     }
 
+    /// Stops for a debugger.
+    Breakpoint {
+        forms { "brkpt" }
+    }
+
     /// Sleeps for between none and twice the time given.
     Sleep {
         forms { "nanosleep.u32 nanoseconds" }

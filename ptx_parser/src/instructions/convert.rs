@@ -2,7 +2,7 @@
 
 use ptx_parser_macros::instructions;
 
-use crate::modifiers::{Rounding, modifier};
+use crate::modifiers::{Rounding, Vector, modifier};
 use crate::{OperandType, Type};
 
 modifier! {
@@ -23,6 +23,14 @@ instructions! {
         modifiers { ty: Type }
         writes { d: OperandType::Parts(ty) }
         reads { a: OperandType::Parts(ty) }
+    }
+
+    /// Copies a whole vector.
+    MoveVector {
+        forms { "mov.vector(v2|v4).ty(b16|b32|b64|u16|u32|u64|s16|s32|s64|f32|f64) d, a" }
+        modifiers { vector: Vector, ty: Type }
+        writes { d: ty.vector(Some(vector)) }
+        reads { a: OperandType::Unchecked { ty, count: vector.count() } }
     }
 
     /// Converts between integer types.

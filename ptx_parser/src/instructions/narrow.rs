@@ -2,13 +2,14 @@
 
 use ptx_parser_macros::instructions;
 
-use crate::Type::{self, B16, B32, F32, S32};
+use crate::Type::{self, B16, B32, F32};
 use crate::format::Format;
 use crate::modifiers::Rounding;
 
 instructions! {
     /// Conversions and arithmetic on narrow numbers.
     family Narrow;
+    set small = "e2m3x2|e3m2x2|e2m1x2";
     set pairs = "e4m3x2|e5m2x2|e2m3x2|e3m2x2|e2m1x2";
     set quads = "e4m3x4|e5m2x4|e2m3x4|e3m2x4|e2m1x4";
     set halves = "f16x2|bf16x2";
@@ -17,9 +18,9 @@ instructions! {
     /// Converts to or from a pair of floats of eight bits or fewer.
     ConvertPair {
         forms {
-            "cvt.rounding(rn).satfinite{.relu}.to($pairs).from(f32) d, a, b",
-            "cvt.rounding(rn).satfinite{.relu}.to($pairs).from($halves) d, a",
-            "cvt.rounding(rn){.relu}.to(f16x2).from($pairs) d, a",
+            "cvt.rounding(rn).satfinite{.relu}.to($small).from(f32) d, a, b",
+            "cvt.rounding(rn).satfinite{.relu}.to($small).from($halves) d, a",
+            "cvt.rounding(rn){.relu}.to(f16x2).from($small) d, a",
             "cvt.rounding(rz|rp){.satfinite}.to(ue8m0x2).from(f32) d, a, b",
             "cvt.rounding(rz|rp){.satfinite}.to(ue8m0x2).from(bf16x2) d, a",
             "cvt.rounding(rn).to(bf16x2).from(ue8m0x2) d, a",
@@ -42,17 +43,6 @@ instructions! {
         modifiers { to: Format, from: Format }
         writes { d: to.register().relaxed(None) }
         reads { a: F32.relaxed(None), b: F32.relaxed(None), four: F32.several(4), random: B32 }
-    }
-
-    /// Saturates two integers and packs them, below the low bits of `c`.
-    Pack {
-        forms {
-            "cvt.pack.sat.to(u16|s16).from(s32) d, a, b",
-            "cvt.pack.sat.to(u2|s2|u4|s4|u8|s8).from(s32).b32 d, a, b, c",
-        }
-        modifiers { to: Format, from: Format }
-        writes { d: B32.relaxed(None) }
-        reads { a: S32.relaxed(None), b: S32.relaxed(None), c: B32.relaxed(None) }
     }
 
     /// Arithmetic in f32, on sources of which all but `c` are halves.

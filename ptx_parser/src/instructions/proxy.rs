@@ -13,7 +13,6 @@ instructions! {
     /// Orders accesses by a proxy with ordinary ones, both ways.
     TwoWay {
         forms {
-            "fence|membar.proxy.proxy_kind(alias)",
             "fence|membar.proxy.proxy_kind(async){.space(global|shared::cta|shared::cluster)}",
         }
     }

@@ -51,6 +51,11 @@ instructions! {
         modifiers { semantics: Option<Semantics>, scope: Scope }
     }
 
+    /// Orders accesses to one place through different virtual addresses.
+    AliasFence {
+        forms { "fence|membar.proxy.alias" }
+    }
+
     /// The older spelling of `fence.sc`.
     MemoryBarrier {
         forms { "membar.level" }

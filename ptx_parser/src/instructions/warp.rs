@@ -63,6 +63,13 @@ instructions! {
         reads { a: ty, members: B32 }
     }
 
+    /// Picks one of the lanes.
+    Elect {
+        forms { "elect.sync lane|chosen, members" }
+        writes { lane: B32, chosen: Pred }
+        reads { members: B32 }
+    }
+
     /// The lanes that execute this instruction together.
     ActiveMask {
         forms { "activemask.b32 d" }

@@ -204,10 +204,15 @@ impl Style {
                 format!("[{handle}, {}]", vector("%b32", choose.one_of(&[1, 2, 2, 3, 4, 4, 5])))
             }
             OperandType::Selected => format!("%u32{}", choose.one_of(&["", "", "", self.selector])),
+            OperandType::Unchecked { ty, count } if !choose.one_in(4) => self.operand(
+                Usage { ty: OperandType::Values { ty, count, relaxed: false }, ..usage },
+                choose,
+            ),
+            OperandType::SizeOrPredicate => choose.one_of(&["%pred", "%b32", "4", "%b64"]).into(),
             OperandType::Any if choose.one_in(4) => {
                 vector(choose.one_of(&["%b16", "%b32", "%b32"]), choose.one_of(&[1, 2, 4, 4]))
             }
-            OperandType::Any => {
+            OperandType::Any | OperandType::Unchecked { .. } => {
                 choose.one_of(&["%pred", "%pred", "%b16", "%b32", "%b64", "%b64", "1"]).into()
             }
         }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::{c_int, c_uint};
 use std::mem;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
 use kernel_abi::Stop;
@@ -10,11 +11,12 @@ use parking_lot::{MappedRwLockReadGuard, Mutex, RwLock, RwLockReadGuard};
 
 use super::handles::Table;
 use super::limits::Limits;
+use super::services::Services;
 use super::{Allocation, Event, Handle, Module, Stream, current};
 use crate::code::Code;
 use crate::edge::UserData;
 use crate::error::{Error, Result, require};
-use crate::hip::{Address, Gpu, SharedWord};
+use crate::hip::{Address, Gpu, SharedWords};
 
 static CONTEXTS: Table<Context> = Table::new();
 
@@ -45,7 +47,8 @@ pub struct Settings {
 struct Life {
     id: Handle,
     /// Where a kernel leaves a [`Stop`].
-    status: SharedWord,
+    status: SharedWords,
+    services: Services,
     failure: OnceLock<Error>,
 }
 
@@ -115,7 +118,8 @@ impl Context {
         }
         // A failure no longer matters, but running kernels must not lose their memory.
         let _ = self.gpu.synchronize();
-        let _life = self.life.write().take();
+        let life = self.life.write().take();
+        life.iter().for_each(|life| life.services.show_output());
         Module::unload_all_in(self);
         Event::destroy_all_in(self);
         Stream::destroy_all_in(self);
@@ -147,7 +151,9 @@ impl Context {
     /// Waits as `wait` does, then reports the failure of any kernel that has run.
     pub fn wait(&self, wait: impl FnOnce() -> Result) -> Result {
         self.check()?;
-        wait()?;
+        let waited = wait();
+        self.services()?.show_output();
+        waited?;
         self.check()
     }
 
@@ -157,6 +163,10 @@ impl Context {
 
     pub(super) fn status_address(&self) -> Result<Address> {
         Ok(self.life()?.status.device_address())
+    }
+
+    pub(super) fn services(&self) -> Result<MappedRwLockReadGuard<'_, Services>> {
+        Ok(MappedRwLockReadGuard::map(self.life()?, |life| &life.services))
     }
 
     fn life(&self) -> Result<MappedRwLockReadGuard<'_, Life>> {
@@ -170,19 +180,26 @@ impl Life {
         gpu.check()?;
         Ok(Self {
             id: Handle::unique(),
-            status: SharedWord::zeroed(gpu)?,
+            status: SharedWords::zeroed(gpu, 1)?,
+            services: Services::default(),
             failure: OnceLock::new(),
         })
     }
 
     fn check(&self) -> Result {
-        let status = self.status.get();
+        let status = self.status[0].load(Ordering::Acquire);
         if status == 0 {
             return Ok(());
         }
-        let cause = Stop::from_status(status)
-            .map_or("a kernel overwrote the context's status word", Stop::explanation);
-        Err(self.failure.get_or_init(|| Error::new(Code::LAUNCH_FAILED, cause)).clone())
+        self.services.show_output();
+        let stop = Stop::from_status(status);
+        let code = match stop {
+            Some(Stop::Assertion) => Code::ASSERT,
+            Some(Stop::WildCall) => Code::INVALID_PC,
+            _ => Code::LAUNCH_FAILED,
+        };
+        let cause = stop.map_or("a kernel overwrote the context's status word", Stop::explanation);
+        Err(self.failure.get_or_init(|| Error::new(code, cause)).clone())
     }
 }
 

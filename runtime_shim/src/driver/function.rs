@@ -3,6 +3,7 @@
 use std::ffi::c_int;
 use std::sync::Arc;
 
+use hip_api::DeviceAttribute;
 use kernel_abi::Slot;
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
@@ -12,7 +13,7 @@ use super::kernel::Preferences;
 use super::{Context, Handle, Kernel, Module, Translation, current};
 use crate::code::Code;
 use crate::error::{Error, Result};
-use crate::hip::LoadedKernel;
+use crate::hip::{Address, LoadedKernel};
 
 static FUNCTIONS: Table<Function> = Table::new();
 
@@ -98,6 +99,10 @@ impl Function {
                 let address = match slot {
                     Slot::Variable(name) => library.variable(name, context)?.0,
                     Slot::Status => context.status_address()?,
+                    &Slot::Service(service) => context.services()?.control(service, context)?.start,
+                    Slot::Multiprocessors => Address(
+                        context.gpu.attribute(DeviceAttribute::MULTIPROCESSOR_COUNT)? as usize,
+                    ),
                 };
                 *place = address.0.to_le_bytes();
             }

@@ -44,6 +44,9 @@ impl Function {
                 &block
             }
         };
+        if let Some(table) = &compiled.address_table {
+            stream.context.services()?.start(&table.slots, &stream.context)?;
+        }
         if compiled.has_dynamic_stack {
             stream.context.reserve_stack(compiled.local_bytes)?;
         }

@@ -7,6 +7,8 @@ use crate::code::Code;
 use crate::error::{Error, Result};
 
 const STACK_SIZE: c_int = 0;
+pub(super) const PRINTF_SIZE: c_int = 1;
+pub(super) const HEAP_SIZE: c_int = 2;
 /// Programs choose a stack limit for NVIDIA's frames, and AMD's are larger.
 const STACK_SCALE: usize = 4;
 
@@ -46,6 +48,10 @@ impl Context {
             if value > most {
                 return Err(self.stack_refusal(Code::INVALID_VALUE, "a stack limit", value, most));
             }
+        }
+        if self.services()?.has_fixed(limit) && value != self.limit(limit)? {
+            let cause = "the limit cannot change once a kernel that needs it has been launched";
+            return Err(Error::new(Code::INVALID_VALUE, cause));
         }
         *self.settings.lock().limits.value(limit)? = value;
         Ok(())

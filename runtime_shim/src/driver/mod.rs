@@ -18,6 +18,7 @@ mod limits;
 mod memory;
 mod module;
 mod occupancy;
+mod services;
 mod stream;
 pub mod transfer;
 mod variables;

@@ -2,6 +2,7 @@
 //! panics, shows the cause of an error and traces the call.
 
 mod pointers;
+pub mod stdio;
 mod table;
 
 use std::fmt::Debug;

@@ -1,7 +1,8 @@
 //! Allocations, and the copies and fills that a queue carries out.
 
 use std::ffi::{c_uint, c_void};
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::ops::Deref;
+use std::sync::atomic::AtomicU32;
 use std::{fmt, ptr};
 
 use hip_api::{CopyKind, MEM_ATTACH_GLOBAL};
@@ -127,28 +128,30 @@ impl Drop for Buffer {
     }
 }
 
-/// A word that kernels write and the host reads, with no call to HIP.
-pub struct SharedWord(Buffer);
+/// Words that both kernels and the host reach, with no call to HIP.
+pub struct SharedWords(Buffer);
 
-impl SharedWord {
-    pub fn zeroed(gpu: &'static Gpu) -> Result<Self> {
+impl SharedWords {
+    pub fn zeroed(gpu: &'static Gpu, count: usize) -> Result<Self> {
         let flags = hip_api::HOST_MALLOC_MAPPED | hip_api::HOST_MALLOC_COHERENT;
-        let word = Self(Buffer::new(gpu, MemoryKind::Pinned { flags }, size_of::<u32>())?);
-        word.atomic().store(0, Ordering::Release);
-        Ok(word)
+        let buffer = Buffer::new(gpu, MemoryKind::Pinned { flags }, count * size_of::<u32>())?;
+        // SAFETY: the buffer is host memory of this size, which nothing else knows of yet.
+        unsafe { buffer.start.pointer().write_bytes(0, buffer.size) };
+        Ok(Self(buffer))
     }
 
     pub fn device_address(&self) -> Address {
         self.0.device_start
     }
+}
 
-    pub fn get(&self) -> u32 {
-        self.atomic().load(Ordering::Acquire)
-    }
+impl Deref for SharedWords {
+    type Target = [AtomicU32];
 
-    fn atomic(&self) -> &AtomicU32 {
+    fn deref(&self) -> &[AtomicU32] {
+        let Buffer { start, size, .. } = self.0;
         // SAFETY: the buffer is aligned host memory of this size, and the host has no other access.
-        unsafe { AtomicU32::from_ptr(self.0.start.pointer().cast()) }
+        unsafe { std::slice::from_raw_parts(start.pointer().cast(), size / size_of::<u32>()) }
     }
 }
 

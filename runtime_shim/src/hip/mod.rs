@@ -20,7 +20,7 @@ use hip_api::{DeviceAttribute, DeviceInfo, Functions, Hip, Status, Version};
 use parking_lot::Mutex;
 
 pub use self::code_object::{Dimensions, LoadedKernel};
-pub use self::memory::{Address, Buffer, MemoryKind, Pattern, Rows, SharedWord};
+pub use self::memory::{Address, Buffer, MemoryKind, Pattern, Rows, SharedWords};
 pub use self::queue::{Event, Queue, Stream};
 pub use self::release::check_releases;
 use crate::code::Code;

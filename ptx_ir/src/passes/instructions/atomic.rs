@@ -74,11 +74,11 @@ struct Cell<'b, 'f> {
 
 impl Cell<'_, '_> {
     fn native(self, op: AtomicOp, operand: Value) -> Value {
-        self.b.emit(Op::Atomic(op, self.order), &[self.pointer, operand], self.b.ty(operand))
+        self.b.atomic(op, self.pointer, operand, self.order)
     }
 
     fn compare_exchange(self, expected: Value, new: Value) -> Value {
-        self.b.emit(Op::CompareExchange(self.order), &[self.pointer, expected, new], self.b.ty(new))
+        self.b.compare_exchange(self.pointer, expected, new, self.order)
     }
 
     /// An f32 addition flushes subnormals in global memory and keeps them in shared memory.
@@ -110,8 +110,7 @@ impl Cell<'_, '_> {
     fn retry(self, ty: Ty, update: impl FnOnce(Value) -> Value) -> Value {
         let b = self.b;
         let relaxed = Order(Ordering::Relaxed, self.order.1);
-        let access = Access { order: Some(relaxed), ..Access::aligned(ty.bits() / 8) };
-        let seen = b.mutable(b.emit(Op::Load(access), &[self.pointer], Ty::int(ty.bits())));
+        let seen = b.mutable(b.atomic_load(self.pointer, Ty::int(ty.bits()), relaxed));
         b.repeat(|| {
             let expected = b.get(seen);
             let found = self.compare_exchange(expected, b.flatten(update(b.bitcast(expected, ty))));

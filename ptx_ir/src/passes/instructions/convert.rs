@@ -16,7 +16,8 @@ const TF32_DROPPED: u32 = 13;
 
 pub(super) fn lower(b: &Builder, instruction: Convert<Operand>) {
     match instruction {
-        Convert::Move(Move { ty: _, d, a }) => b.write(&d, b.read(&a)),
+        Convert::Move(Move { ty: _, d, a })
+        | Convert::MoveVector(MoveVector { vector: _, ty: _, d, a }) => b.write(&d, b.read(&a)),
         Convert::IntegerToInteger(IntegerToInteger { sat, to, from, d, a }) => {
             let value = if sat { clamp(b, b.read(&a), from, to) } else { b.read(&a) };
             b.write_extended(&d, b.resize(value, to.bits(), from.into()), to.into());

@@ -14,7 +14,12 @@ use crate::refusal::{Result, invalid, unsupported};
 /// The widest access that LLVM can make atomic, in bits.
 const WIDEST_ATOMIC: u32 = 64;
 
-pub(super) fn lower(b: &Builder, instruction: Memory<Operand>, in_kernel: bool) -> Result<()> {
+pub(super) fn lower(
+    b: &Builder,
+    instruction: Memory<Operand>,
+    in_kernel: bool,
+    argument_bytes: u32,
+) -> Result<()> {
     match instruction {
         Memory::Load(Load {
             opcode: _,
@@ -61,8 +66,7 @@ pub(super) fn lower(b: &Builder, instruction: Memory<Operand>, in_kernel: bool) 
             hint: _,
             policy: _,
         }) => {
-            let is_indirect =
-                matches!(&address, Operand::Memory(a) if !matches!(**a, Operand::Variable { .. }));
+            let is_indirect = matches!(&address, Operand::Memory(a) if !matches!(**a, Operand::Variable { .. } | Operand::Indexed { .. }));
             if in_kernel && is_indirect && space == Some(StateSpace::Param) {
                 return Err(unsupported(b.span(), "in a kernel, `st.param` through a register"));
             }
@@ -95,25 +99,20 @@ pub(super) fn lower(b: &Builder, instruction: Memory<Operand>, in_kernel: bool) 
             let in_window = |space| {
                 b.emit(Op::InWindow(space), &[b.pointer(address, Space::Generic)], Ty::BOOL)
             };
+            let is_constant = || {
+                let holds =
+                    |id| b.below(b.sub(address, b.address(b.address_of(id))), b.variable(id).size);
+                let constants = b.variables_where(|storage| storage == Storage::Const);
+                constants.into_iter().fold(b.truth(false), |others, id| b.or(others, holds(id)))
+            };
             let truth = match space {
-                StateSpace::Const | StateSpace::Param | StateSpace::EntryParam => {
-                    return Err(unsupported(b.span(), format!("`isspacep{space}`")));
+                StateSpace::Const => is_constant(),
+                StateSpace::Param | StateSpace::EntryParam => {
+                    b.below(b.sub(address, b.query(Query::Arguments)), argument_bytes)
                 }
-                StateSpace::Global => {
-                    let in_constant = |id| {
-                        b.below(b.sub(address, b.address(b.address_of(id))), b.variable(id).size)
-                    };
-                    let constants = b
-                        .variables_where(|storage| storage == Storage::Const)
-                        .into_iter()
-                        .map(in_constant);
-                    b.not(
-                        constants.fold(
-                            b.or(in_window(Space::Shared), in_window(Space::Local)),
-                            |x, y| b.or(x, y),
-                        ),
-                    )
-                }
+                StateSpace::Global => b.not(
+                    b.or(is_constant(), b.or(in_window(Space::Shared), in_window(Space::Local))),
+                ),
                 window => in_window(space_of(window, in_kernel)),
             };
             b.write(&p, truth);
@@ -136,7 +135,7 @@ fn space_of(space: StateSpace, in_kernel: bool) -> Space {
     }
 }
 
-fn pointer(
+pub(super) fn pointer(
     b: &Builder,
     memory: &Operand,
     space: Option<StateSpace>,
@@ -155,6 +154,10 @@ fn pointer_at(
     in_kernel: bool,
 ) -> Result<Value> {
     let space = written.map_or(Space::Generic, |space| space_of(space, in_kernel));
+    if let Operand::Indexed { array, index, stride } = address {
+        let start = pointer_at(b, array, written, in_kernel)?;
+        return Ok(b.advance(start, b.scaled(index, *stride, b.ty(start).as_int())));
+    }
     if let Operand::Variable { variable, offset, .. } = *address {
         let Variable { name, storage, .. } = b.variable(variable);
         let is_call_parameter = written == Some(StateSpace::Param) && storage == Storage::Local;

@@ -11,47 +11,71 @@ mod atomic;
 mod bits;
 mod compare;
 mod convert;
+mod copy;
 mod float;
 mod integer;
+mod mbarrier;
 mod memory;
+mod packed;
+mod stack;
 mod sync;
+mod video;
 mod warp;
 
 use kernel_abi::Stop;
 use ptx_parser::Instruction;
 use ptx_parser::instructions::control::Control;
+use ptx_parser::instructions::hint::Hint;
+pub(super) use sync::BARRIERS;
 
 use super::Outcome;
 use crate::builder::Builder;
-use crate::ir::{Module, Op, Terminator, Ty};
+use crate::ir::{Function, Module, Op, Terminator, Ty};
 use crate::refusal::none_of;
 
 pub(crate) fn run(module: &mut Module) -> Outcome {
     let mut faults = Vec::new();
-    let mut tally = sync::Tally::default();
+    let counted = sync::Counted::in_module(module);
+    let argument_bytes = module.signature.argument_bytes;
     for (id, function) in &mut module.functions {
         let b = &Builder::new(function, &mut module.variables);
-        let carry = b.new_register("carry", Ty::BOOL);
+        let (carry, mut frame) = (b.new_register("carry", Ty::BOOL), None);
         b.rewrite(|inst| {
             let Op::Ptx(source) = inst.op else { return b.keep(inst) };
+            let mut report = |outcome: Result<_, _>| faults.extend(outcome.err());
             match source.instruction {
-                Instruction::Bits(i) => faults.extend(bits::lower(b, i).err()),
-                Instruction::Compare(i) => faults.extend(compare::lower(b, i).err()),
+                Instruction::AsyncCopy(i) => report(copy::lower(b, i)),
+                Instruction::Bits(i) => report(bits::lower(b, i)),
+                Instruction::Compare(i) => report(compare::lower(b, i)),
+                Instruction::Mbarrier(i) => report(mbarrier::lower(b, i)),
                 Instruction::Memory(i) => {
-                    faults.extend(memory::lower(b, i, id == Module::KERNEL).err())
+                    report(memory::lower(b, i, id == Module::KERNEL, argument_bytes))
                 }
-                Instruction::Synchronize(i) => faults.extend(sync::lower(b, i, &mut tally).err()),
+                Instruction::Stack(i) => {
+                    report(frame.get_or_insert_with(|| stack::Frame::new(b)).lower(b, i))
+                }
+                Instruction::Synchronize(i) => report(sync::lower(b, i, counted)),
+                Instruction::Video(i) => report(video::lower(b, i)),
                 Instruction::Convert(i) => convert::lower(b, i),
                 Instruction::Float(i) => float::lower(b, i),
                 Instruction::Integer(i) => integer::lower(b, i, carry),
+                Instruction::Packed(i) => packed::lower(b, i),
                 Instruction::Warp(i) => warp::lower(b, i),
-                Instruction::Control(Control::Trap(_)) => b.diverge(Terminator::Stop(Stop::Trap)),
+                Instruction::Hint(Hint::CreatePolicy(policy)) => b.write(&policy.d, b.i64(0)),
+                // No launch overlaps the one before it, so `griddepcontrol` has nothing to wait for.
+                Instruction::Hint(_) => {}
+                // With no debugger, a breakpoint ends the launch.
+                Instruction::Control(Control::Trap(_) | Control::Breakpoint(_)) => {
+                    b.diverge(Terminator::Stop(Stop::Trap))
+                }
+                Instruction::Control(Control::Exit(_)) => b.effect(Op::Exit, &[]),
                 // Any sleep up to twice the time asked for is right, the shortest included.
                 Instruction::Control(Control::Sleep(_)) => b.effect(Op::Sleep, &[]),
                 Instruction::Untranslated(_) => unreachable!("name resolution refuses these"),
                 Instruction::Control(_) => unreachable!("earlier passes lower branches and calls"),
             }
         });
+        frame.into_iter().for_each(|frame| b.prepend(Function::ENTRY, || frame.open(b)));
     }
     none_of(faults)
 }

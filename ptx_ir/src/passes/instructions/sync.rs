@@ -1,32 +1,88 @@
 //! Barriers and fences.
-//!
-//! When every thread of the block takes part, the sixteen barriers cannot be told apart, so each
-//! is the hardware's one. A barrier for only some of the threads is refused.
 
+use ptx_parser::Instruction;
 use ptx_parser::instructions::sync::*;
 use ptx_parser::modifiers::{self as ptx, Semantics};
 
 use super::memory::order;
 use crate::builder::Builder;
 use crate::ir::*;
-use crate::refusal::{Result, invalid, unsupported};
+use crate::refusal::{Result, invalid};
 
-const BARRIERS: u128 = 16;
+pub(crate) const BARRIERS: u32 = 16;
 
-/// The word of shared memory in which `bar.red` counts. Only a kernel that uses it has it.
-#[derive(Default)]
-pub(super) struct Tally(Option<VariableId>);
+/// The numbers of the barriers that may ever wait for only some of the block's threads, as bits.
+/// The others cannot be told apart, so they share the hardware's one barrier.
+#[derive(Clone, Copy)]
+pub(super) struct Counted(u32);
+
+impl Counted {
+    pub fn in_module(module: &Module) -> Self {
+        let block = module.signature.required_block.map(|block| block.iter().product::<u32>());
+        let is_everyone = |threads: &Operand| block.is_some() && constant(threads) == block;
+        let (mut counted, mut has_unknown_number) = (0, false);
+        for (_, inst) in module.instructions() {
+            let Op::Ptx(source) = &inst.op else { continue };
+            let (id, threads, waits) = match &source.instruction {
+                Instruction::Synchronize(Synchronize::Barrier(i)) => {
+                    (&i.id, &i.threads, i.action == BarrierAction::Sync)
+                }
+                Instruction::Synchronize(Synchronize::ReducingBarrier(i)) => {
+                    (&i.id, &i.threads, true)
+                }
+                _ => continue,
+            };
+            has_unknown_number |= constant(id).is_none();
+            if !waits || threads.as_ref().is_some_and(|threads| !is_everyone(threads)) {
+                counted |= numbers(id);
+            }
+        }
+        Self(if has_unknown_number && counted != 0 { u32::MAX } else { counted })
+    }
+
+    fn meet(
+        self,
+        b: &Builder,
+        role: BarrierRole,
+        (id, threads): (Operand, Option<Operand>),
+        predicate: Value,
+    ) -> Result<Vec<Value>> {
+        if constant(&id).is_some_and(|id| id >= BARRIERS) {
+            return Err(invalid(b.span(), format!("a barrier's number must be below {BARRIERS}")));
+        }
+        if threads.as_ref().and_then(constant).is_some_and(|threads| threads % 32 != 0) {
+            return Err(invalid(b.span(), "a barrier's count of threads must be a multiple of 32"));
+        }
+        let kind =
+            if self.0 & numbers(&id) == 0 { BarrierKind::Whole } else { BarrierKind::Counted };
+        let threads = threads.map_or_else(|| b.i32(0), |threads| b.read(&threads));
+        let args = [b.i32(u32::MAX), b.read(&id), threads, predicate];
+        Ok(b.meeting(Meeting::Barrier(role, kind), &args))
+    }
+}
+
+fn constant(operand: &Operand) -> Option<u32> {
+    if let Operand::Constant { bits, .. } = *operand { Some(bits as u32) } else { None }
+}
+
+/// The barriers that `id` may name, as bits.
+fn numbers(id: &Operand) -> u32 {
+    constant(id).map_or(u32::MAX, |id| 1 << (id % BARRIERS))
+}
 
 pub(super) fn lower(
     b: &Builder,
     instruction: Synchronize<Operand>,
-    tally: &mut Tally,
+    counted: Counted,
 ) -> Result<()> {
     match instruction {
-        // `bar.arrive` always has a thread count.
-        Synchronize::Barrier(Barrier { opcode: _, cta: _, action: _, aligned: _, id, threads }) => {
-            check_whole_block(b, &id, threads.as_ref())?;
-            meet(b, Op::Barrier, Scope::Block);
+        // `.aligned` promises that a warp arrives together, but nvcc's own unrolling breaks that.
+        Synchronize::Barrier(Barrier { opcode: _, cta: _, action, aligned: _, id, threads }) => {
+            let role = match action {
+                BarrierAction::Sync => BarrierRole::Wait,
+                BarrierAction::Arrive => BarrierRole::Arrive,
+            };
+            counted.meet(b, role, (id, threads), b.truth(false))?;
         }
         Synchronize::ReducingBarrier(ReducingBarrier {
             opcode: _,
@@ -39,18 +95,22 @@ pub(super) fn lower(
             threads,
             c,
         }) => {
-            check_whole_block(b, &id, threads.as_ref())?;
             // Counting the false ones keeps threads that have exited out of `.and`.
+            let predicate =
+                if op == BarrierReduction::And { b.not(b.read(&c)) } else { b.read(&c) };
+            let count = counted.meet(b, BarrierRole::Count, (id, threads), predicate)?[0];
             let result = match op {
-                BarrierReduction::Count => tally.count(b, b.read(&c)),
-                BarrierReduction::Or => b.ne(tally.count(b, b.read(&c)), 0),
-                BarrierReduction::And => b.eq(tally.count(b, b.not(b.read(&c))), 0),
+                BarrierReduction::Count => count,
+                BarrierReduction::Or => b.ne(count, 0),
+                BarrierReduction::And => b.eq(count, 0),
             };
             b.write(&d, result);
         }
         Synchronize::Fence(Fence { semantics, scope }) => {
             b.effect(Op::Fence(order(semantics.unwrap_or(Semantics::AcquireRelease), scope)), &[]);
         }
+        // The caches that go by virtual addresses are all emptied at this scope.
+        Synchronize::AliasFence(_) => b.fence(Ordering::Sequential, Scope::System),
         Synchronize::MemoryBarrier(MemoryBarrier { level }) => {
             let scope = match level {
                 Level::Cta => ptx::Scope::Cta,
@@ -61,52 +121,4 @@ pub(super) fn lower(
         }
     }
     Ok(())
-}
-
-/// A meeting that also orders memory among the threads of `scope`.
-pub(super) fn meet(b: &Builder, meeting: Op, scope: Scope) {
-    b.effect(Op::Fence(Order(Ordering::Release, scope)), &[]);
-    b.effect(meeting, &[]);
-    b.effect(Op::Fence(Order(Ordering::Acquire, scope)), &[]);
-}
-
-fn check_whole_block(b: &Builder, id: &Operand, threads: Option<&Operand>) -> Result<()> {
-    match (id, threads) {
-        (Operand::Constant { bits: BARRIERS.., .. }, _) => {
-            Err(invalid(b.span(), format!("a barrier's number must be below {BARRIERS}")))
-        }
-        (_, Some(_)) => Err(unsupported(b.span(), "`bar` or `barrier` with a thread count")),
-        (_, None) => Ok(()),
-    }
-}
-
-impl Tally {
-    /// The number of the block's threads in which `condition` holds.
-    fn count(&mut self, b: &Builder, condition: Value) -> Value {
-        let variable = *self.0.get_or_insert_with(|| {
-            let name = "barrier_tally".to_owned();
-            b.new_variable(Variable {
-                name,
-                storage: Storage::Shared,
-                size: 4,
-                align: 4,
-                span: b.span(),
-            })
-        });
-        let (cell, relaxed) = (b.address_of(variable), Order(Ordering::Relaxed, Scope::Block));
-        let access = Access { order: Some(relaxed), ..Access::aligned(4) };
-        let barrier = || meet(b, Op::Barrier, Scope::Block);
-
-        b.effect(Op::Store(access), &[cell, b.constant(Ty::I32, 0)]);
-        barrier();
-        let in_warp = b.int(IntOp::CountOnes, &[b.ballot(condition)]);
-        b.when(b.eq(b.lane_id(), b.first_lane(b.active_lanes())), || {
-            b.emit(Op::Atomic(AtomicOp::Add, relaxed), &[cell, in_warp], Ty::I32);
-        });
-        barrier();
-        let total = b.emit(Op::Load(access), &[cell], Ty::I32);
-        // No warp may clear the word for the next reduction while another has yet to read it.
-        barrier();
-        total
-    }
 }

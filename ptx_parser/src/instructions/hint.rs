@@ -1,4 +1,4 @@
-//! Cache policies.
+//! Instructions that change no result.
 
 use ptx_parser_macros::instructions;
 
@@ -6,8 +6,8 @@ use crate::OperandType::{Address, Immediate};
 use crate::Type::{B32, B64, F32};
 
 instructions! {
-    /// What the second level of cache keeps.
-    family Cache;
+    /// Advice to the caches, the profiler and the scheduler of grids.
+    family Hint;
     set priorities = "primary(L2::evict_last|L2::evict_normal|L2::evict_first|L2::evict_unchanged)\
                       {.secondary(L2::evict_first|L2::evict_unchanged)}";
 
@@ -38,5 +38,16 @@ instructions! {
     PrefetchTensorMap {
         forms { "prefetch{.space(const|param)}.tensormap [address]" }
         reads { address: Address }
+    }
+
+    /// Triggers events of the performance monitor.
+    MonitorEvent {
+        forms { "pmevent{.mask} events" }
+        reads { events: Immediate }
+    }
+
+    /// Lets dependent grids start, or waits for the grids that this one depends on.
+    GridDependency {
+        forms { "griddepcontrol.action(launch_dependents|wait)" }
     }
 }

@@ -1,0 +1,60 @@
+//! Operations for which the lanes of a warp wait for each other.
+
+pub use ptx_parser::instructions::warp::{ShuffleMode, VoteMode};
+
+use super::{IntOp, Ty};
+
+/// Lanes meet if they run equal operations with the same members, at one instruction or at several.
+/// Each takes the members first. Those that have exited are not waited for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Meeting {
+    /// Value, lane, bounds. Gives the value read, and whether its lane was in range.
+    Shuffle(ShuffleMode),
+    Vote(VoteMode),
+    /// Gives the members that hold the same value, of this many bits.
+    MatchAny(u32),
+    /// Gives the members or 0, and whether they all hold the same value.
+    MatchAll(u32),
+    Reduce(IntOp),
+    /// Gives the lowest member.
+    Elect,
+    /// Orders memory among the members.
+    Sync,
+    /// Number, threads or 0 for all, predicate. Gives the count of true predicates, if it counts.
+    Barrier(BarrierRole, BarrierKind),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BarrierRole {
+    Wait,
+    /// Goes on without waiting for other warps.
+    Arrive,
+    Count,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BarrierKind {
+    /// All threads take part whenever this barrier is used, so it can be the hardware's only one.
+    Whole,
+    Counted,
+}
+
+impl Meeting {
+    /// The types of the arguments and of the results.
+    pub(crate) fn types(self) -> (&'static [Ty], &'static [Ty]) {
+        const WORD: Ty = Ty::I32;
+        match self {
+            Meeting::Shuffle(_) => (&[WORD; 4], &[WORD, Ty::BOOL]),
+            Meeting::Vote(VoteMode::Ballot) => (&[WORD, Ty::BOOL], &[WORD]),
+            Meeting::Vote(_) => (&[WORD, Ty::BOOL], &[Ty::BOOL]),
+            Meeting::MatchAny(64) => (&[WORD, Ty::I64], &[WORD]),
+            Meeting::MatchAny(_) | Meeting::Reduce(_) => (&[WORD; 2], &[WORD]),
+            Meeting::MatchAll(64) => (&[WORD, Ty::I64], &[WORD, Ty::BOOL]),
+            Meeting::MatchAll(_) => (&[WORD; 2], &[WORD, Ty::BOOL]),
+            Meeting::Elect => (&[WORD], &[WORD]),
+            Meeting::Sync => (&[WORD], &[]),
+            Meeting::Barrier(BarrierRole::Count, _) => (&[WORD, WORD, WORD, Ty::BOOL], &[WORD]),
+            Meeting::Barrier(..) => (&[WORD, WORD, WORD, Ty::BOOL], &[]),
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! Lets the lanes of a warp wait for each other.
+//!
+//! From `sm_70` each lane makes progress on its own. One may spin on a lock that its neighbour
+//! holds, and a `.sync` operation in one arm of a branch pairs with one in the other. A wave has one
+//! program counter, so the first would hang and the second would compute something else.
+//!
+//! `hazards` looks for such code, in a copy of the kernel that has its callees inlined. Most kernels
+//! have none and stay as they are. Where it is likely, `schedule` makes the lanes take turns. Where
+//! it is only possible, or hidden in a recursive function, `watch` fails the launch if it happens.
+//!
+//! Expects: no PTX instructions, and no phis.
+
+mod flatten;
+mod hazards;
+mod schedule;
+mod watch;
+
+use super::{Outcome, ssa};
+use crate::analysis::calls::CallGraph;
+use crate::analysis::polling::observes;
+use crate::ir::{Module, Op, Storage};
+
+pub(crate) fn run(module: &mut Module) -> Outcome {
+    let calls = CallGraph::new(module);
+    let meeting = calls.reaching(|op| matches!(op, Op::Meeting(_)));
+    let mut waiting = calls.reaching(observes);
+    waiting.extend(&meeting);
+    if waiting.is_empty() {
+        return Ok(());
+    }
+    waiting.retain(|&function| !calls.is_recursive(function));
+
+    let flat = flatten::kernel(module, &waiting);
+    let mut in_ssa = flat.clone();
+    ssa::construct(&mut in_ssa);
+    let has_stack = module.variables.values().any(|variable| variable.storage == Storage::Local)
+        || module.instructions().any(|(_, inst)| matches!(inst.op, Op::GrowFrame));
+    let hazards = hazards::find(&in_ssa, has_stack);
+    let hides_meetings =
+        in_ssa.instructions().any(|inst| matches!(inst.op, Op::Call(f) if meeting.contains(&f)));
+
+    if !hazards.yields.is_empty() {
+        module.functions[Module::KERNEL] = flat;
+        schedule::kernel(module, &hazards.yields);
+    }
+    if hazards.needs_watching || hides_meetings {
+        watch::meetings(module);
+    }
+    Ok(())
+}

@@ -1,0 +1,198 @@
+//! Makes the lanes of a warp take turns.
+//!
+//! A lane that must wait notes where it will go on, and jumps to one block, the hub. That makes the
+//! hub the head of a loop, so each turn begins with all the warp's lanes there. It holds the meetings
+//! whose members are all waiting, whichever instructions they came from, and then sends on every
+//! lane that can go on. The code between two waits keeps its shape.
+
+use std::collections::HashSet;
+
+use cranelift_entity::SecondaryMap;
+use kernel_abi::Stop;
+
+use super::hazards::Yields;
+use crate::builder::Builder;
+use crate::cfg::{Cfg, reachable};
+use crate::ir::*;
+
+/// What a lane waits for when it is at no meeting.
+const NOTHING: u32 = 0;
+
+/// The registers through which the lanes at equal meetings pass arguments and results.
+struct Desk {
+    meeting: Meeting,
+    args: Vec<Register>,
+    results: Vec<Register>,
+}
+
+struct Scheduler<'b, 'f> {
+    b: &'b Builder<'f>,
+    hub: Block,
+    /// Where a lane goes on, by its place in `resumptions`.
+    place: Register,
+    /// The lane's desk, counted from 1.
+    awaited: Register,
+    members: Register,
+    resumptions: Vec<Block>,
+    desks: Vec<Desk>,
+}
+
+pub(super) fn kernel(module: &mut Module, yields: &Yields) {
+    let function = &mut module.functions[Module::KERNEL];
+    let edges = edges_to_cut(function, yields);
+    let meetings: Vec<_> =
+        yields.meetings.iter().map(|&block| function.blocks[block].insts.pop()).collect();
+    let returning = function.returning_block().expect("it is not yet in SSA form");
+
+    let b = &Builder::new(function, &mut module.variables);
+    let [place, awaited, members] =
+        ["place", "awaited", "members"].map(|name| b.new_register(name, Ty::I32));
+    let (resumptions, desks) = Default::default();
+    let mut scheduler =
+        Scheduler { b, hub: b.new_block(), place, awaited, members, resumptions, desks };
+    for (from, to) in edges {
+        let (mut end, detour) = (b.extend(from), b.new_block());
+        end.retarget(to, detour);
+        b.end_then(end, detour);
+        scheduler.pause(to);
+    }
+    for (&block, inst) in yields.meetings.iter().zip(meetings) {
+        let end = b.extend(block);
+        scheduler.wait_at(&inst.expect("the block holds its meeting"));
+        b.end(end);
+    }
+    // A lane outside the loop would not run until it ends, and others may poll for what it writes.
+    if !yields.polls.is_empty() {
+        let (end, last) = (b.extend(returning), b.new_block());
+        scheduler.pause(last);
+        b.extend(last);
+        b.end(end);
+    }
+    scheduler.build_hub();
+    pass_through_registers(function);
+}
+
+/// The back edges of polls, and every way into the hub's loop, so that it has only one head.
+fn edges_to_cut(function: &Function, yields: &Yields) -> Vec<(Block, Block)> {
+    let cfg = Cfg::new(function);
+    let successors = |block: Block| function.blocks[block].end.successors();
+    let resumed = yields.meetings.iter().flat_map(|&block| successors(block));
+    let after =
+        reachable(resumed.chain(yields.polls.iter().map(|&(_, header)| header)), successors);
+    let before = match yields.polls.is_empty() {
+        true => reachable(yields.meetings.iter().copied(), |block| cfg.predecessors[block].clone()),
+        false => after.clone(),
+    };
+    let meetings: HashSet<_> = yields.meetings.iter().collect();
+    let outside = cfg.order.iter().filter(|from| !after.contains(from) && !meetings.contains(from));
+    let edges = outside.flat_map(|&from| successors(from).into_iter().map(move |to| (from, to)));
+    let entries = edges.filter(|(_, to)| after.contains(to) && before.contains(to));
+    entries.chain(yields.polls.iter().copied()).collect()
+}
+
+impl Scheduler<'_, '_> {
+    /// Ends the current block with a wait of one turn, after which the lane goes to `next`.
+    fn pause(&mut self, next: Block) {
+        self.leave(NOTHING, self.b.i32(0), next);
+    }
+
+    fn leave(&mut self, awaited: u32, members: Value, next: Block) {
+        let b = self.b;
+        let place = self.resumptions.iter().position(|&known| known == next).unwrap_or_else(|| {
+            self.resumptions.push(next);
+            self.resumptions.len() - 1
+        });
+        b.set(self.place, b.i32(place as u32));
+        b.set(self.awaited, b.i32(awaited));
+        b.set(self.members, members);
+        b.end(Terminator::Jump(self.hub));
+    }
+
+    /// Hands the meeting to the hub, and goes on in a block that has its results.
+    fn wait_at(&mut self, inst: &Inst) {
+        let (b, Op::Meeting(meeting)) = (self.b, inst.op.clone()) else { unreachable!() };
+        let index =
+            self.desks.iter().position(|desk| desk.meeting == meeting).unwrap_or_else(|| {
+                let registers =
+                    |types: &[Ty]| types.iter().map(|&ty| b.new_register("desk", ty)).collect();
+                let (args, results) = meeting.types();
+                self.desks.push(Desk {
+                    meeting,
+                    args: registers(&args[1..]),
+                    results: registers(results),
+                });
+                self.desks.len() - 1
+            });
+        b.set_span(inst.span);
+        self.desks[index]
+            .args
+            .iter()
+            .zip(&inst.args[1..])
+            .for_each(|(&desk, &arg)| b.set(desk, arg));
+        let next = b.new_block();
+        self.leave(index as u32 + 1, inst.args[0], next);
+        b.extend(next);
+        for (&desk, &result) in self.desks[index].results.iter().zip(&inst.results) {
+            b.emit_into(Op::Get(desk), &[], &[result]);
+        }
+    }
+
+    fn build_hub(&self) {
+        let b = self.b;
+        b.extend(self.hub);
+        // LLVM would otherwise thread each jump straight to where the lane goes on.
+        b.effect(Op::Warp(WarpOp::Meet), &[]);
+        if !self.desks.is_empty() {
+            let (awaited, members) = (b.get(self.awaited), b.get(self.members));
+            let alike = b.equal_lanes(b.flatten(b.pack(&[awaited, members])));
+            let is_ready = b.eq(b.and(b.and(members, b.active_lanes()), b.not(alike)), 0);
+            b.stop_if(b.eq(b.ballot(is_ready), 0), Stop::Deadlock);
+            for (number, Desk { meeting, args, results }) in (1_u32..).zip(&self.desks) {
+                b.when(b.and(is_ready, b.eq(awaited, number)), || {
+                    let args: Vec<_> =
+                        [members].into_iter().chain(args.iter().map(|&arg| b.get(arg))).collect();
+                    results
+                        .iter()
+                        .zip(b.meeting(*meeting, &args))
+                        .for_each(|(&desk, value)| b.set(desk, value));
+                });
+            }
+            b.jump_if(b.not(is_ready), self.hub);
+        }
+        let (&last, earlier) = self.resumptions.split_last().expect("some lane yields");
+        let place = b.get(self.place);
+        (0_u32..).zip(earlier).for_each(|(number, &block)| b.jump_if(b.eq(place, number), block));
+        b.end(Terminator::Jump(last));
+    }
+}
+
+/// A block that dominated another may no longer, so values go from block to block in registers.
+fn pass_through_registers(function: &mut Function) {
+    let mut homes: SecondaryMap<Value, Option<Block>> = SecondaryMap::new();
+    for (block, data) in &function.blocks {
+        data.insts
+            .iter()
+            .flat_map(|inst| &inst.results)
+            .for_each(|&value| homes[value] = Some(block));
+    }
+    let mut registers: SecondaryMap<Value, Option<Register>> = SecondaryMap::new();
+    let Function { blocks, values, registers: declared, span, .. } = function;
+    for (block, BlockData { insts, end }) in blocks.iter_mut() {
+        let mut reads = Vec::new();
+        let uses = insts.iter_mut().flat_map(|inst| &mut inst.args).chain(end.args_mut());
+        for value in uses.filter(|value| homes[**value].is_some_and(|home| home != block)) {
+            let data = values[*value];
+            let new_register =
+                || declared.push(RegisterData { name: "carried".into(), ty: data.ty });
+            let register = *registers[*value].get_or_insert_with(new_register);
+            *value = values.push(data);
+            reads.push(Inst::new(Op::Get(register), &[], &[*value], *span));
+        }
+        insts.splice(0..0, reads);
+    }
+    for (value, &register) in registers.iter() {
+        if let Some((home, register)) = homes[value].zip(register) {
+            blocks[home].insts.push(Inst::new(Op::Set(register), &[value], &[], *span));
+        }
+    }
+}
