@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use crate::expected::Expected;
+use crate::target::Target;
 use crate::types::{Type, low_bits};
 
 /// What a form's text calls its inputs.
@@ -27,6 +28,9 @@ pub struct Form {
     pub outputs: Vec<Type>,
     /// Inputs that are tried besides the generated ones.
     pub examples: Vec<Row>,
+    pub target: Target,
+    /// Whether this is one of many forms that differ little, which therefore gets fewer inputs.
+    pub brief: bool,
     model: Model,
 }
 
@@ -43,6 +47,8 @@ impl Form {
             inputs: inputs.to_vec(),
             outputs: outputs.to_vec(),
             examples: Vec::new(),
+            target: Target::default(),
+            brief: false,
             model: Rc::new(move |warp, lane| {
                 model(warp, lane).into_iter().map(Into::into).collect()
             }),
@@ -79,6 +85,14 @@ impl Form {
         model: impl Fn(Row) -> Output + 'static,
     ) -> Form {
         Form::instruction(opcode, ty, &vec![ty; arity], move |row| per_element(ty, row, &model))
+    }
+
+    pub fn brief(self) -> Form {
+        Form { brief: true, ..self }
+    }
+
+    pub fn on(self, target: Target) -> Form {
+        Form { target, ..self }
     }
 
     /// The form as reports show it and filters match it.

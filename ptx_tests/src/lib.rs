@@ -14,4 +14,5 @@ pub mod program;
 pub mod reference;
 pub mod report;
 pub mod runner;
+pub mod target;
 pub mod types;

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use crate::form::WARP_SIZE;
+use crate::target::Target;
 
 /// What an output holds when its thread exits before the end of the body.
 pub const UNWRITTEN: u32 = 0xcdcd_cdcd;
@@ -32,6 +33,9 @@ pub struct Program {
     pub body: String,
     /// Variables and functions, placed before the kernel.
     pub declarations: String,
+    /// The body of another kernel of the module, which is launched first, in the same way.
+    pub earlier_body: Option<String>,
+    pub target: Target,
     /// The declaration and the value of each further kernel parameter.
     pub parameters: Vec<(String, Vec<u8>)>,
     /// Module variables that the host overwrites before the launch.
@@ -60,6 +64,8 @@ impl Program {
             name: name.into(),
             body: body.into(),
             declarations: String::new(),
+            earlier_body: None,
+            target: Target::default(),
             parameters: Vec::new(),
             host_writes: Vec::new(),
             grid: [1, 1, 1],
@@ -75,6 +81,10 @@ impl Program {
 
     pub fn declaring(self, declarations: impl Into<String>) -> Program {
         Program { declarations: declarations.into(), ..self }
+    }
+
+    pub fn after_launching(self, body: &str) -> Program {
+        Program { earlier_body: Some(body.to_owned()), ..self }
     }
 
     /// Launches in one dimension.

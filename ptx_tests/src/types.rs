@@ -13,12 +13,16 @@ pub enum Type {
     Float(Format),
     /// Two 16-bit values in one register.
     Pair(&'static Type),
+    /// This many bytes in one register.
+    Bytes(u32),
     /// A `.u32` that counts bits or lanes, whose boundaries are small numbers.
     Count,
 }
 
 pub const PRED: Type = Type::Pred;
 pub const COUNT: Type = Type::Count;
+pub const B8X2: Type = Type::Bytes(2);
+pub const B8X4: Type = Type::Bytes(4);
 pub const B8: Type = Type::Bits(8);
 pub const B16: Type = Type::Bits(16);
 pub const B32: Type = Type::Bits(32);
@@ -59,6 +63,7 @@ impl Type {
             Type::Pred => 1,
             Type::Bits(bits) | Type::Unsigned(bits) | Type::Signed(bits) => bits,
             Type::Float(format) => format.bits(),
+            Type::Bytes(count) => 8 * count,
             Type::Pair(_) | Type::Count => 32,
         }
     }
@@ -95,7 +100,7 @@ impl Type {
     /// The type with which to declare a register that holds this type.
     pub fn register(self) -> Type {
         match self {
-            Type::Pair(_) | F16 | BF16 => Type::Bits(self.bits()),
+            Type::Pair(_) | Type::Bytes(_) | F16 | BF16 => Type::Bits(self.bits()),
             other => other,
         }
     }
@@ -130,6 +135,7 @@ impl fmt::Display for Type {
             Type::Float(Format::BF16) => write!(f, "bf16"),
             Type::Float(format) => write!(f, "f{}", format.bits()),
             Type::Pair(element) => write!(f, "{element}x2"),
+            Type::Bytes(count) => write!(f, "b8x{count}"),
             Type::Count => write!(f, "u32"),
         }
     }

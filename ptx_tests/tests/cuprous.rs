@@ -47,7 +47,11 @@ families!(
     warp,
     barrier,
     control,
-    call
+    call,
+    video,
+    asynchronous,
+    waiting,
+    fault
 );
 
 #[test]

@@ -1,29 +1,30 @@
 //! NVIDIA's assembler is the witness that the suite's PTX is valid.
 
 use std::process::Command;
-use std::thread;
 
+use itertools::Itertools;
 use ptx_tests::cases::Cases;
 use ptx_tests::runner::{Sampling, Suite};
+use rayon::prelude::*;
 use test_support::{Cuda, Outcome, Sandbox};
 
 #[test]
 fn ptxas_accepts_every_module() {
-    let modules: Vec<_> = Suite::new(Cases::all(), Sampling::default()).modules().collect();
+    let modules = Suite::new(Cases::all(), Sampling::default()).modules().collect_vec();
     assert!(!modules.is_empty());
-    let cores = thread::available_parallelism().map_or(1, usize::from);
-    thread::scope(|scope| {
-        for first in 0..cores {
-            let share = modules.iter().skip(first).step_by(cores);
-            scope.spawn(|| share.for_each(|module| assemble(module)));
-        }
-    });
+    let complaints: Vec<_> = modules.par_iter().filter_map(|module| complaints(module)).collect();
+    assert!(complaints.is_empty(), "{}", complaints.join("\n"));
 }
 
-fn assemble(module: &str) {
+fn complaints(module: &str) -> Option<String> {
     let sandbox = Sandbox::new();
     let mut ptxas = Command::new(Cuda::V13.ptxas());
-    ptxas.args(["-arch=sm_90", "-O0", "-o"]).arg(sandbox.path("module.cubin"));
-    let outcome = Outcome::of(ptxas.arg(sandbox.write("module.ptx", module)));
-    assert!(outcome.status.success(), "{outcome}\n{module}");
+    ptxas.args(["-arch=sm_100", "-O0", "-o"]).arg(sandbox.path("m.cubin"));
+    let outcome = Outcome::of(ptxas.arg(sandbox.write("m.ptx", module)));
+    let with_its_line = |complaint: &str| {
+        let number = complaint.split_once(", line ").and_then(|(_, rest)| rest.split_once(';'));
+        let line = number.and_then(|(n, _)| module.lines().nth(n.parse::<usize>().ok()? - 1));
+        format!("{complaint}\n    {}\n", line.unwrap_or_default().trim())
+    };
+    (!outcome.status.success()).then(|| outcome.stderr.lines().map(with_its_line).collect())
 }

@@ -96,6 +96,13 @@ fn counts() -> Vec<Form> {
             move |[a, ..]| bits::bfind(ty, shift_amount, a),
         ));
     }
+    // The manual wants a base below 32. Offsets are tried around 0, and at their extremes.
+    for (offset, ty, centre) in [("sub.s32 %r1, $c, 16", COUNT, 16), ("mov.s32 %r1, $c", S32, 0)] {
+        let text = format!("and.b32 %r0, $b, 31; {offset}; fns.b32 $d, $a, %r0, %r1");
+        forms.push(Form::statements(text, &[U32], &[B32, COUNT, ty], move |[a, b, c, _]| {
+            [bits::find_nth_set(a, b % 32, S32.value(c.wrapping_sub(centre)))]
+        }));
+    }
     forms
 }
 

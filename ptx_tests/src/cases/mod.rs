@@ -6,14 +6,19 @@ mod bits;
 mod carry;
 mod compare;
 mod convert;
+mod copy;
 pub mod examples;
 mod float;
+mod hints;
 mod integer;
+mod mbarrier;
 mod memory;
 mod miscompiles;
 mod movement;
+mod narrow;
 mod programs;
 mod sequences;
+mod video;
 mod warp;
 
 use clap::ValueEnum;
@@ -37,6 +42,10 @@ pub enum Family {
     Barrier,
     Control,
     Call,
+    Video,
+    Asynchronous,
+    Waiting,
+    Fault,
 }
 
 #[derive(Default)]
@@ -54,17 +63,38 @@ impl Family {
             Family::Half => (float::half_precision(), vec![]),
             Family::Approximate => (approximate::forms(), vec![]),
             Family::Compare => (compare::forms(), vec![]),
-            Family::Convert => (convert::forms(), vec![]),
+            Family::Convert => ([convert::forms(), narrow::forms()].concat(), vec![]),
             Family::Registers => (
                 [movement::forms(), miscompiles::forms()].concat(),
-                programs::registers::programs(),
+                [programs::registers::programs(), programs::special::programs()].concat(),
             ),
-            Family::Memory => (memory::forms(), programs::memory::programs()),
+            Family::Memory => {
+                ([memory::forms(), hints::forms()].concat(), programs::memory::programs())
+            }
             Family::Atomic => (atomic::forms(), programs::atomic::programs()),
             Family::Warp => (warp::forms(), programs::warp::programs()),
-            Family::Barrier => (vec![], programs::barrier::programs()),
+            Family::Barrier => (
+                vec![],
+                [programs::barrier::programs(), programs::named_barrier::programs()].concat(),
+            ),
             Family::Control => (vec![], programs::control::programs()),
-            Family::Call => (vec![], programs::call::programs()),
+            Family::Call => (
+                vec![],
+                [
+                    programs::call::programs(),
+                    programs::indirect::programs(),
+                    programs::stack::programs(),
+                ]
+                .concat(),
+            ),
+            Family::Video => (video::forms(), vec![]),
+            Family::Asynchronous => {
+                ([copy::forms(), mbarrier::forms()].concat(), programs::mbarrier::programs())
+            }
+            Family::Waiting => {
+                (vec![], [programs::locks::programs(), programs::meetings::programs()].concat())
+            }
+            Family::Fault => (vec![], programs::fault::programs()),
         }
     }
 }

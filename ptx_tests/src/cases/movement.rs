@@ -1,6 +1,6 @@
 //! `mov`, guards, and the rules for registers.
 
-use itertools::Itertools;
+use itertools::{Itertools, iproduct};
 
 use crate::form::{Form, INPUTS, OUTPUTS};
 use crate::reference::float::{Mode, Operation};
@@ -12,7 +12,8 @@ pub fn forms() -> Vec<Form> {
     let copies = copies.map(|ty| Form::elementwise(format!("mov.{ty}"), ty, 1, |[a, ..]| a));
     let splits = [(B16, B8), (B32, B16), (B32, B8), (B64, B32), (B64, B16)];
     let packing = splits.into_iter().flat_map(|(whole, part)| packing(whole, part));
-    copies.chain(packing).chain(others()).collect()
+    let vectors = iproduct!(SCALARS, [2, 4]).filter(|(ty, count)| ty.bits() * count <= 128);
+    copies.chain(packing).chain(vectors.map(vector)).chain(others()).collect()
 }
 
 /// The first element is the lowest.
@@ -31,6 +32,19 @@ fn packing(whole: Type, part: Type) -> [Form; 2] {
             move |[a, ..]| (0..count).map(move |index| a >> shift(index) & low_bits(part.bits())),
         ),
     ]
+}
+
+/// Into a vector register, to another, and out again, with a rotation in place on the way.
+fn vector((ty, count): (Type, u32)) -> Form {
+    let (mov, count) = (format!("mov.v{count}.{ty}"), count as usize);
+    let [sources, destinations] = [INPUTS, OUTPUTS].map(|names| names[..count].iter().join(", "));
+    let rotated = OUTPUTS[1..count].iter().chain(&OUTPUTS[..1]).join(", ");
+    let text = format!(
+        ".reg .v{count} .{ty} first, second; {mov} first, {{{sources}}}; {mov} second, first; \
+         {mov} {{{destinations}}}, second; {mov} {{{destinations}}}, {{{rotated}}}"
+    );
+    let types = vec![ty; count];
+    Form::statements(text, &types, &types, move |row| (1..=count).map(move |n| row[n % count]))
 }
 
 fn others() -> Vec<Form> {

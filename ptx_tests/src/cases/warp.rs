@@ -6,6 +6,7 @@ use crate::expected::Expected;
 use crate::form::{Form, Row};
 use crate::reference::atomic::{self, Update};
 use crate::reference::warp::{Shuffle, VOTES, ballot, lanes};
+use crate::target::Target;
 use crate::types::{B32, B64, COUNT, PRED, S32, Type, U32};
 
 /// Which lanes take part, and with whom.
@@ -95,12 +96,33 @@ pub fn forms() -> Vec<Form> {
         forms.extend(
             [shuffles(members), votes(members), matches(members), reductions(members)].concat(),
         );
+        forms.push(election(members));
         // Lanes in different groups need not be active together.
         if !matches!(members, Members::Split(_)) {
             forms.push(members.form("activemask.b32 $d", [B32], &[B32], |_, _, mask| [word(mask)]));
         }
     }
+    for members in [Members::All, Members::Branched(0x0ff0_a50f)] {
+        forms.extend([shuffles(members), votes(members)].concat().into_iter().map(without_sync));
+    }
     forms
+}
+
+/// The instruction from before `sm_70`, whose members are the active lanes.
+fn without_sync(mut form: Form) -> Form {
+    let text = form.text.replace("shfl.sync", "shfl").replace("vote.sync", "vote");
+    form.text = text.replace(", 0xff0a50f; JOIN", "; JOIN").trim_end_matches(", -1").to_owned();
+    form.on(Target::Sm60)
+}
+
+/// The manual leaves the leader open: it is one member, whom all name and who alone is told so.
+fn election(members: Members) -> Form {
+    let text = "elect.sync %r1|%p1, MASK; vote.sync.ballot.b32 %r2, %p1, MASK; \
+                shl.b32 %r1, 1, %r1; setp.eq.b32 $d, %r1, %r2; \
+                elect.sync _|%p2, MASK; xor.pred $q, %p1, %p2";
+    let members =
+        if let Members::Guarded(mask) = members { Members::Branched(mask) } else { members };
+    members.form(text, [PRED; 2], &[B32], |_, _, _| [true.into(), false.into()])
 }
 
 fn word(mask: u32) -> Expected {

@@ -7,9 +7,9 @@ use crate::reference::Format;
 use crate::types::low_bits;
 
 /// Exponents at which some integer type or some narrower format runs out.
-const LIMITS: [i32; 24] = [
-    -150, -149, -134, -133, -127, -126, -25, -24, -15, -14, 6, 7, 8, 14, 15, 16, 30, 31, 32, 62,
-    63, 64, 127, 128,
+const LIMITS: [i32; 28] = [
+    -150, -149, -134, -133, -127, -126, -25, -24, -17, -16, -15, -14, -10, -9, 6, 7, 8, 14, 15, 16,
+    30, 31, 32, 62, 63, 64, 127, 128,
 ];
 
 pub fn boundaries(format: Format) -> Vec<u64> {
@@ -34,7 +34,7 @@ pub fn random(rng: &mut Rng, format: Format) -> u64 {
     };
     let fraction = if rng.u8(..4) == 0 {
         // A tie on the way to an integer or to a narrower format.
-        let kept = [exponent, 7, 10, 23][rng.usize(..4)];
+        let kept = [exponent, exponent, 2, 3, 7, 10, 23][rng.usize(..7)];
         let dropped = (fraction_bits as i32 - kept).clamp(1, fraction_bits as i32);
         integers::near_tie(rng, dropped as u32)
     } else {

@@ -10,7 +10,7 @@ use fastrand::Rng;
 use itertools::Itertools;
 
 use crate::form::{Row, WARP_SIZE};
-use crate::types::Type;
+use crate::types::{Type, U8, low_bits};
 
 /// A source of inputs. The same seed and subject give the same values.
 pub struct Inputs(Rng);
@@ -64,6 +64,7 @@ impl Inputs {
     fn boundary(&mut self, ty: Type) -> u64 {
         match ty {
             Type::Pair(&element) => self.boundary(element) << 16 | self.boundary(element),
+            Type::Bytes(count) => (0..count).fold(0, |word, _| word << 8 | self.boundary(U8)),
             _ => self.0.choice(boundaries(ty)).expect("every type has boundaries"),
         }
     }
@@ -112,6 +113,12 @@ fn boundaries(ty: Type) -> Vec<u64> {
             // Each value meets a different one, so that swapped halves show.
             let values = boundaries(element).into_iter();
             values.circular_tuple_windows().map(|(low, high)| high << 16 | low).collect()
+        }
+        Type::Bytes(_) => {
+            let values = integers::boundaries(8).into_iter().circular_tuple_windows();
+            values
+                .map(|(a, b, c, d)| (a << 24 | b << 16 | c << 8 | d) & low_bits(ty.bits()))
+                .collect()
         }
         Type::Bits(bits) | Type::Unsigned(bits) | Type::Signed(bits) => integers::boundaries(bits),
     }

@@ -95,3 +95,14 @@ pub fn prmt(a: u64, b: u64, selectors: u64) -> u64 {
         bit(b << 32 | a, (selector & 7) * 8 + within_byte)
     })
 }
+
+/// `fns`: the base counts as the first place, and an offset of 0 looks only there.
+pub fn find_nth_set(mask: u64, base: u64, offset: i128) -> u64 {
+    let places: Vec<u64> = match offset.signum() {
+        0 => vec![base],
+        1 => (base..32).collect(),
+        _ => (0..=base).rev().collect(),
+    };
+    let skipped = offset.unsigned_abs().saturating_sub(1) as usize;
+    places.into_iter().filter(|&place| bit(mask, place)).nth(skipped).unwrap_or(u32::MAX.into())
+}

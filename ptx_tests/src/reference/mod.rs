@@ -11,6 +11,8 @@ pub mod convert;
 pub mod float;
 mod format;
 pub mod integer;
+pub mod narrow;
+pub mod video;
 pub mod warp;
 
 pub use format::{Format, Rounding};

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 
-use super::frame::{self, RESULTS};
+use super::frame::{self, KERNEL, RESULTS};
 use super::variant::{BLOCK, SLOT, Table, Variant};
 use super::{Device, Launch, Sampling};
 use crate::cells;
@@ -17,6 +17,9 @@ use crate::types::{B32, low_bits};
 
 const FORMS_PER_KERNEL: usize = 48;
 const ROWS_WHEN_LOADED: usize = 14 * BLOCK;
+const ROWS_WHEN_BRIEF: usize = 4 * BLOCK;
+/// One in this many brief forms, which the seed chooses, is run like any other.
+const BRIEF_ODDS: usize = 16;
 const ROWS_WITH_CONSTANTS: usize = BLOCK;
 
 /// How a kernel's `.f32` instructions treat subnormals. A translator may set one mode for a
@@ -50,27 +53,36 @@ pub fn arrange(forms: &[Form], Sampling { seed, depth }: Sampling) -> Vec<Batch>
     let mut groups = BTreeMap::<_, Vec<Variant>>::new();
     let mut tables = BTreeMap::new();
     for form in forms {
-        let [long, short] = tables.entry(&form.inputs).or_insert_with(|| {
+        let [long, short, brief] = tables.entry(&form.inputs).or_insert_with(|| {
             let peers = forms.iter().filter(|peer| peer.inputs == form.inputs).collect_vec();
             let mut inputs = Inputs::new(seed, &form.inputs);
             let long = long_table(&peers, &mut inputs, ROWS_WHEN_LOADED * depth.get());
-            [long, inputs.rows(&form.inputs, ROWS_WITH_CONSTANTS)]
-                .map(|rows| Rc::new(Table::new(rows)))
+            let [short, brief] = [ROWS_WITH_CONSTANTS, ROWS_WHEN_BRIEF]
+                .map(|count| inputs.rows(&form.inputs, count));
+            [long, short, brief].map(|rows| Rc::new(Table::new(rows)))
         });
         let mut inputs = Inputs::new(seed, &form.text);
-        let mut variants = vec![Variant::loaded(form, long), Variant::uniform(form, long)];
-        variants.extend(form.examples.iter().map(|row| Variant::new(form, short, row.map(Some))));
-        for _ in 0..depth.get() {
-            variants.extend(Variant::with_constants(form, short, &mut inputs));
+        let examples = form.examples.iter().map(|row| Variant::new(form, short, row.map(Some)));
+        let mut variants = examples.collect_vec();
+        if form.brief && depth.get() == 1 && inputs.index_below(BRIEF_ODDS) != 0 {
+            variants.push(Variant::loaded(form, brief));
+        } else {
+            variants.extend([Variant::loaded(form, long), Variant::uniform(form, long)]);
+            for _ in 0..depth.get() {
+                variants.extend(Variant::with_constants(form, short, &mut inputs));
+            }
         }
         for (variant, &flushing) in variants.iter().cartesian_product(Flushing::settings_for(form))
         {
-            groups.entry((variant.table.rows.len(), flushing)).or_default().push(variant.clone());
+            groups
+                .entry((variant.table.rows.len(), flushing, form.target))
+                .or_default()
+                .push(variant.clone());
         }
     }
 
     let mut batches = Vec::new();
-    for ((threads, flushing), variants) in groups {
+    for ((threads, flushing, _), variants) in groups {
         let chunks = variants.chunks(FORMS_PER_KERNEL);
         batches.extend(chunks.map(|chunk| Batch { variants: chunk.to_vec(), flushing, threads }));
     }
@@ -131,7 +143,7 @@ mad.wide.u32 %result, %id, {SLOT}, %results;
             cells.unwrap_or_default(),
             row_bytes = size_of::<Row>(),
         );
-        frame::module("", &[], &body)
+        frame::header(self.variants[0].form.target) + &frame::kernel(KERNEL, &[], &body)
     }
 
     fn launch(&self) -> Launch {
@@ -141,6 +153,7 @@ mad.wide.u32 %result, %id, {SLOT}, %results;
         let memory = tables.chain([&cells[..]]).collect_vec().concat();
         Launch {
             ptx: self.ptx(),
+            kernels: vec![KERNEL],
             grid: [(self.threads / BLOCK) as u32, 1, 1],
             block: [BLOCK as u32, 1, 1],
             dynamic_shared_bytes: 0,

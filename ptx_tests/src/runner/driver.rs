@@ -139,7 +139,6 @@ impl Driver {
         // SAFETY: handles and addresses come from the calls before, each copy has the size of its
         // host slice, and the frame gives each kernel parameter one argument of its size.
         unsafe {
-            self.cuModuleGetFunction(&mut function, module, c_string(Launch::KERNEL).as_ptr())?;
             for (name, bytes) in &launch.variables {
                 let mut address = 0;
                 self.cuModuleGetGlobal_v2(
@@ -161,19 +160,22 @@ impl Driver {
                     }
                 });
             }
-            self.cuLaunchKernel(
-                function,
-                grid_x,
-                grid_y,
-                grid_z,
-                block_x,
-                block_y,
-                block_z,
-                launch.dynamic_shared_bytes,
-                null_mut(),
-                pointers.as_mut_ptr(),
-                null_mut(),
-            )?;
+            for kernel in &launch.kernels {
+                self.cuModuleGetFunction(&mut function, module, c_string(kernel).as_ptr())?;
+                self.cuLaunchKernel(
+                    function,
+                    grid_x,
+                    grid_y,
+                    grid_z,
+                    block_x,
+                    block_y,
+                    block_z,
+                    launch.dynamic_shared_bytes,
+                    null_mut(),
+                    pointers.as_mut_ptr(),
+                    null_mut(),
+                )?;
+            }
             self.cuCtxSynchronize()?;
             for (argument, &address) in launch.arguments.iter_mut().zip(&addresses) {
                 if let Argument::Buffer(bytes) = argument {

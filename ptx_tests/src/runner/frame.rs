@@ -7,8 +7,9 @@
 //! | `%zero` | a 64-bit 0 that no compiler can know to be one |
 //! | `%p0`, `%h0`, `%r0`, `%rd0` and on | nothing: predicates and 16, 32 and 64 bits to work in |
 
-use super::{Argument, Launch};
+use super::Argument;
 use crate::program::UNWRITTEN;
+use crate::target::Target;
 
 const REGISTERS: &str = "\
 .reg .pred %p<8>;
@@ -34,19 +35,21 @@ mad.lo.u32 {into}, {into}, %r2, %r1; mul.lo.u32 %r0, %r0, %r2;\n"
     format!("mov.u32 {into}, 0; mov.u32 %r0, 1;\n{}", axes.concat())
 }
 
-/// A module whose kernel takes the arguments of [`arguments`], and then `parameters`.
-pub fn module(declarations: &str, parameters: &[&str], body: &str) -> String {
+/// The kernel that holds a case.
+pub const KERNEL: &str = "test";
+
+pub fn header(target: Target) -> String {
+    format!("{}\n.address_size 64\n", target.directives())
+}
+
+/// A kernel that takes the arguments of [`arguments`], and then `parameters`.
+pub fn kernel(name: &str, parameters: &[&str], body: &str) -> String {
     let common = [".u64 results", ".u64 memory", ".u64 zero"];
     let parameters = [&common, parameters].concat().join(", .param ");
     let block = linear_index("%id", "%ctaid", "%nctaid");
     let thread = linear_index("%index", "%tid", "%ntid");
-    let kernel = Launch::KERNEL;
     format!(
-        ".version 8.5
-.target sm_90
-.address_size 64
-{declarations}
-.visible .entry {kernel}(.param {parameters})
+        ".visible .entry {name}(.param {parameters})
 {{
 {REGISTERS}{block}{thread}mad.lo.u32 %id, %id, %r0, %index;
 {body}

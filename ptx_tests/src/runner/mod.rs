@@ -15,19 +15,17 @@ use crate::program::Program;
 use crate::report::Report;
 use batch::Batch;
 
-/// A module with one kernel, and how to launch it.
+/// A module, and how to launch its kernels.
 pub struct Launch {
     pub ptx: String,
+    /// In the order of launching. All get the same arguments.
+    pub kernels: Vec<&'static str>,
     pub grid: [u32; 3],
     pub block: [u32; 3],
     pub dynamic_shared_bytes: u32,
     pub arguments: Vec<Argument>,
     /// Module variables to overwrite first.
     pub variables: Vec<(&'static str, Vec<u8>)>,
-}
-
-impl Launch {
-    pub const KERNEL: &str = "test";
 }
 
 pub enum Argument {

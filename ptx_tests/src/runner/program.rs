@@ -2,12 +2,13 @@
 
 use std::iter::zip;
 
-use super::frame::{self, MEMORY, RESULTS};
+use super::frame::{self, KERNEL, MEMORY, RESULTS};
 use super::{Argument, Device, Launch};
 use crate::program::Program;
 use crate::report::Report;
 
 const MEMORY_WORDS: usize = 4096;
+const EARLIER: &str = "earlier";
 
 pub fn ptx(program: &Program) -> String {
     let Program { outputs, body, .. } = program;
@@ -18,7 +19,14 @@ pub fn ptx(program: &Program) -> String {
         4 * outputs
     );
     let parameters: Vec<_> = program.parameters.iter().map(|(text, _)| text.as_str()).collect();
-    frame::module(&program.declarations, &parameters, &body)
+    let earlier = program.earlier_body.iter().map(|body| frame::kernel(EARLIER, &parameters, body));
+    format!(
+        "{}{}\n{}{}",
+        frame::header(program.target),
+        program.declarations,
+        earlier.collect::<String>(),
+        frame::kernel(KERNEL, &parameters, &body)
+    )
 }
 
 pub fn run(program: &Program, device: &mut dyn Device, report: &mut Report) {
@@ -28,6 +36,7 @@ pub fn run(program: &Program, device: &mut dyn Device, report: &mut Report) {
     arguments.extend(program.parameters.iter().map(|(_, value)| Argument::Value(value.clone())));
     let mut launch = Launch {
         ptx: ptx(program),
+        kernels: program.earlier_body.iter().map(|_| EARLIER).chain([KERNEL]).collect(),
         grid: program.grid,
         block: program.block,
         dynamic_shared_bytes: program.dynamic_shared_bytes,

@@ -107,7 +107,7 @@ impl Variant {
         for (index, (name, &ty)) in zip(INPUTS, &self.form.inputs).enumerate() {
             let (register, declared) = (name.replace('$', "%in_"), ty.register());
             let statement = match self.constants[index] {
-                Some(bits) if takes_literal(ty, bits) => {
+                Some(bits) if takes_literal(ty, bits) && !needs_register(&text, name) => {
                     text = text.replace(name, &literal(ty, bits));
                     continue;
                 }
@@ -135,6 +135,11 @@ fn takes_literal(ty: Type, bits: u64) -> bool {
         Type::Count => bits < 32,
         _ => ty.register() == ty,
     }
+}
+
+/// Only a register takes a selector or a sign.
+fn needs_register(text: &str, input: &str) -> bool {
+    text.contains(&format!("{input}.")) || text.contains(&format!("-{input}"))
 }
 
 fn literal(ty: Type, bits: u64) -> String {

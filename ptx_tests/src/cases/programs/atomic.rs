@@ -22,6 +22,7 @@ pub fn programs() -> Vec<Program> {
         message_between_warps(&format!("{fence}; st.volatile"), "ld.volatile", &format!("{fence};"))
     }));
     programs.push(message_between_warps("st.release.cta", "ld.acquire.cta", ""));
+    programs.extend(["membar.gl", "fence.sc.gpu"].map(store_buffering));
     programs
 }
 
@@ -164,4 +165,16 @@ fn message_between_warps(publish: &str, poll: &str, after_poll: &str) -> Program
          DONE:"
     );
     Program::new(format!("{publish} publishes to a polling warp"), body, |_| [42]).launching(1, 128)
+}
+
+/// Two threads each store to their own word and load the other's: one of them must see a store.
+fn store_buffering(fence: &str) -> Program {
+    let body = format!(
+        "xor.b32 %r0, %index, 32; mad.wide.u32 %rd0, %index, 4, %memory;
+         mad.wide.u32 %rd1, %r0, 4, %memory;
+         st.volatile.global.u32 [%rd0], 1; {fence}; ld.volatile.global.u32 %r1, [%rd1];
+         st.global.u32 [%rd0+256], %r1; bar.sync 0;
+         ld.global.u32 %r2, [%rd1+256]; or.b32 %out0, %r1, %r2;"
+    );
+    Program::new(format!("{fence} orders a store before a load"), body, |_| [1])
 }

@@ -19,7 +19,10 @@ pub fn programs() -> Vec<Program> {
         local_array(),
         load_over_its_address(),
         guarded_null_accesses(),
-        null_store(),
+        windows(),
+        variables_in_functions(),
+        largest_parameters(),
+        discarded_lines(),
         negative_offsets(),
     ]);
     programs
@@ -306,13 +309,6 @@ fn guarded_null_accesses() -> Program {
     .leaving_memory([1, 6, 3, 7])
 }
 
-/// A compiler that takes such a store for impossible deletes the kernel's body.
-fn null_store() -> Program {
-    let body = "mov.u64 %rd0, 0; st.u32 [%rd0], 1; mov.u32 %out0, 1;";
-    let program = Program::new("a store to address 0 faults", body, |_| [1]);
-    Program { error: Some("CUDA_ERROR_ILLEGAL_ADDRESS"), ..program }
-}
-
 /// The base alone may lie outside the variable, or even below address 0 of its space.
 fn negative_offsets() -> Program {
     Program::new(
@@ -329,4 +325,86 @@ fn negative_offsets() -> Program {
         |thread| [2, 3, thread.index, thread.index],
     )
     .given_memory([1, 2, 3])
+}
+
+/// Each lane has a pointer into another space, and asks for every window.
+fn windows() -> Program {
+    let spaces = ["global", "shared", "local", "const", "param"];
+    let pointers = spaces.iter().enumerate().map(|(n, space)| {
+        format!(
+            "mov.u64 %rd1, in_{space}; cvta.{space}.u64 %rd1, %rd1;
+             setp.eq.u32 %p0, %r0, {n}; @%p0 add.u64 %rd0, %rd1, 4;\n"
+        )
+    });
+    let questions = spaces.iter().chain(&["param::entry", "shared::cta"]).enumerate();
+    let answers = questions
+        .map(|(n, space)| format!("isspacep.{space} %p0, %rd0; selp.u32 %out{n}, 1, 0, %p0;\n"));
+    let body = format!(
+        ".shared .u32 in_shared[2]; .local .u32 in_local[2]; rem.u32 %r0, %index, 5;
+         {}add.u64 %rd0, %rd0, %zero;\n{}",
+        pointers.collect::<String>(),
+        answers.collect::<String>()
+    );
+    Program::new("isspacep for every window", body, |thread| {
+        let is = |space| u32::from(thread.index % 5 == space);
+        // The window of the kernel's parameters lies inside the global one.
+        [is(0) | is(4), is(1), is(2), is(3), is(4), is(4), is(1)]
+    })
+    .declaring(".global .u32 in_global[2];\n.const .u32 in_const[2];")
+    .with_parameter(".align 4 .b8 in_param[8]", [0; 8])
+}
+
+/// Each is one variable for all calls and launches, apart from any other of the same name.
+fn variables_in_functions() -> Program {
+    Program::new(
+        ".global and .const variables declared in functions",
+        ".global .u32 count = 7; .const .u32 steps[2] = {1, 2};
+         { .global .u32 count = 8; ld.global.u32 %out0, [count]; }
+         ld.global.u32 %out1, [count]; ld.const.u32 %out2, [steps+4];
+         call (%r0), next, (1); bar.sync 0; call (%out3), next, (0);",
+        |_| [8, 7, 2, 100 + 2 * 64 * 30],
+    )
+    .declaring(
+        ".func (.reg .b32 old) next(.reg .b32 which)
+         {
+             .global .u32 count = 100; .const .u32 steps[2] = {0, 30};
+             .reg .b64 place; .reg .b32 step;
+             mov.u64 place, steps; mad.wide.u32 place, which, 4, place; ld.const.u32 step, [place];
+             atom.global.add.u32 old, [count], step;
+             ret;
+         }",
+    )
+    .after_launching("call (%r0), next, (1);")
+}
+
+/// With the frame's own 24 bytes, the parameters reach the limit of 32,764.
+fn largest_parameters() -> Program {
+    const WORDS: u32 = (32764 - 24) / 4;
+    Program::new(
+        "parameters of the greatest size",
+        format!(
+            "mov.u64 %rd0, words; mad.wide.u32 %rd0, %index, 512, %rd0; ld.param.u32 %out0, [%rd0];
+             ld.param.u32 %out1, [words+{}];",
+            4 * (WORDS - 1)
+        ),
+        |thread| [128 * thread.index, WORDS - 1],
+    )
+    .with_parameter(
+        &format!(".align 4 .b8 words[{}]", 4 * WORDS),
+        (0..WORDS).flat_map(u32::to_le_bytes).collect_vec(),
+    )
+}
+
+/// A discarded line may hold anything until it is written. The lines around it stay.
+fn discarded_lines() -> Program {
+    Program::new(
+        "discard",
+        "mad.wide.u32 %rd0, %index, 512, %memory; discard.global.L2 [%rd0], 128;
+         cvta.global.u64 %rd1, %rd0; discard.L2 [%rd1+256], 128;
+         st.global.u32 [%rd0], 5; ld.u32 %out0, [%rd1];
+         ld.global.u32 %out1, [%rd0+128]; ld.global.u32 %out2, [%rd0+252];",
+        |thread| [5, 128 * thread.index + 32, 128 * thread.index + 63],
+    )
+    .launching(1, 8)
+    .given_memory(0..1024)
 }

@@ -1,0 +1,26 @@
+//! The architecture that a case's module is written for.
+
+use clap::ValueEnum;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
+pub enum Target {
+    /// For the warp operations without `.sync`, which later targets lack.
+    #[value(name = "sm_60")]
+    Sm60,
+    #[default]
+    #[value(name = "sm_90")]
+    Sm90,
+    #[value(name = "sm_100")]
+    Sm100,
+}
+
+impl Target {
+    /// The `.version` and `.target` of a module.
+    pub fn directives(self) -> &'static str {
+        match self {
+            Target::Sm60 => ".version 8.5\n.target sm_60",
+            Target::Sm90 => ".version 8.5\n.target sm_90",
+            Target::Sm100 => ".version 8.8\n.target sm_100",
+        }
+    }
+}
