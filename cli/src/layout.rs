@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 
 pub const DRIVER_LIBRARY: &str = "libcuda.so.1";
+/// The runner of the differential suite.
+pub const SUITE: &str = "ptx_tests";
 
 /// `lib`, beside the `bin` that holds this executable.
 pub fn lib_dir() -> Result<PathBuf> {

@@ -11,6 +11,8 @@ pub mod expected;
 pub mod form;
 pub mod inputs;
 pub mod program;
+pub mod random;
+pub mod recording;
 pub mod reference;
 pub mod report;
 pub mod runner;

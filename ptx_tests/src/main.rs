@@ -1,14 +1,19 @@
 //! Runs the differential suite on a CUDA driver.
 
+use std::env;
+use std::fs::{self, File};
 use std::io::{self, Write};
-use std::num::NonZeroUsize;
-use std::path::PathBuf;
-use std::process::ExitCode;
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::{Parser, ValueEnum};
 use ptx_tests::cases::{Cases, Family};
-use ptx_tests::runner::{Driver, Sampling, Suite};
+use ptx_tests::recording::Recording;
+use ptx_tests::report::{Report, Verdict};
+use ptx_tests::runner::{Driver, Sampling, Suite, Sweep, replay};
+use ptx_tests::target::Target;
 
 /// Holds what a CUDA driver computes to the PTX manual. Prints one line for each failure.
 #[derive(Parser)]
@@ -21,38 +26,136 @@ struct Arguments {
     /// Run only these families [default: all]
     #[arg(long)]
     family: Vec<Family>,
-    /// Chooses the random inputs
+    /// Leave out the cases for later targets, which a GPU of NVIDIA's would refuse
+    #[arg(long, value_name = "TARGET")]
+    up_to: Option<Target>,
+    /// Chooses the random inputs and programs
     #[arg(long, default_value_t = Sampling::default().seed)]
     seed: u64,
     /// Multiplies the number of inputs
     #[arg(long, default_value_t = Sampling::default().depth)]
     depth: NonZeroUsize,
+    /// The numbers of the random programs: from FIRST, and below END
+    #[arg(long, num_args = 2, value_names = ["FIRST", "END"])]
+    programs: Vec<u32>,
     /// Print the names of the cases instead of running them
-    #[arg(long, conflicts_with = "ptx")]
+    #[arg(long, group = "mode")]
     list: bool,
+    /// Print the names of the families
+    #[arg(long, group = "mode")]
+    list_families: bool,
     /// Print the modules instead of running them
-    #[arg(long)]
+    #[arg(long, group = "mode")]
     ptx: bool,
+    /// Also store the driver's outputs, in a file that does not exist yet
+    #[arg(long, group = "mode", value_name = "FILE")]
+    record: Option<PathBuf>,
+    /// Hold the model and the driver to stored outputs
+    #[arg(long, group = "mode", value_name = "FILE", conflicts_with_all = SELECTION)]
+    replay: Option<PathBuf>,
+    /// Try every input of some unary forms
+    #[arg(long, group = "mode", conflicts_with_all = SELECTION)]
+    sweep: Option<Sweep>,
+    /// Have a sweep try only one input in so many
+    #[arg(long, requires = "sweep")]
+    stride: Option<NonZeroU32>,
 }
 
-fn main() -> Result<ExitCode> {
-    let Arguments { filter, driver, family, seed, depth, list, ptx } = Arguments::parse();
-    let filter = filter.unwrap_or_default();
-    let families = if family.is_empty() { Family::value_variants() } else { &family };
-    let cases = Cases::of(families).matching(&filter);
-    ensure!(cases.names().next().is_some(), "no case's name contains {filter:?}: see --list");
+const SELECTION: [&str; 5] = ["filter", "family", "up_to", "depth", "programs"];
 
-    let mut stdout = io::stdout().lock();
-    if list {
-        cases.names().try_for_each(|name| writeln!(stdout, "{name}"))?;
-        return Ok(ExitCode::SUCCESS);
+fn main() -> Result<ExitCode> {
+    let arguments = Arguments::parse();
+    let mut out = io::stdout().lock();
+    let passed = if arguments.list_families {
+        let mut names = Family::value_variants().iter().filter_map(ValueEnum::to_possible_value);
+        names.try_for_each(|family| writeln!(out, "{}", family.get_name())).map(|()| true)?
+    } else if arguments.list {
+        arguments.cases()?.names().try_for_each(|name| writeln!(out, "{name}")).map(|()| true)?
+    } else if arguments.ptx {
+        let suite = Suite::new(arguments.cases()?, arguments.sampling());
+        suite.modules().try_for_each(|module| writeln!(out, "{module}")).map(|()| true)?
+    } else if let Some(path) = &arguments.replay {
+        let recording =
+            read_recording(path).with_context(|| format!("cannot read {}", path.display()))?;
+        let [model, driver] =
+            replay(&recording, Cases::all(), &mut Driver::open(&arguments.driver)?);
+        writeln!(
+            out,
+            "recorded on {}, driver version {}",
+            recording.gpu, recording.driver_version
+        )?;
+        writeln!(out, "The model:\n{model}\nThe driver:\n{driver}")?;
+        model.failed_cases() + driver.failed_cases() == 0
+    } else {
+        let report = arguments.run()?;
+        writeln!(out, "{report}")?;
+        report.failed_cases() == 0
+    };
+    Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn read_recording(path: &Path) -> Result<Recording> {
+    Ok(Recording::read(&fs::read(path)?)?)
+}
+
+impl Arguments {
+    fn sampling(&self) -> Sampling {
+        Sampling { seed: self.seed, depth: self.depth }
     }
-    let suite = Suite::new(cases, Sampling { seed, depth });
-    if ptx {
-        suite.modules().try_for_each(|module| writeln!(stdout, "{module}"))?;
-        return Ok(ExitCode::SUCCESS);
+
+    fn cases(&self) -> Result<Cases> {
+        let families = if self.family.is_empty() { Family::value_variants() } else { &self.family };
+        let mut cases = Cases::of(families);
+        if let (&[first, end], true) = (&self.programs[..], families.contains(&Family::Random)) {
+            cases.random = (first..end).collect();
+        }
+        let filter = self.filter.as_deref().unwrap_or_default();
+        let cases = cases.matching(filter).up_to(self.up_to.unwrap_or(Target::NEWEST));
+        ensure!(cases.names().next().is_some(), "no case's name contains {filter:?}: see --list");
+        Ok(cases)
     }
-    let report = suite.run(&mut Driver::open(&driver)?);
-    writeln!(stdout, "{report}")?;
-    Ok(if report.failed_cases() == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+
+    fn run(&self) -> Result<Report> {
+        if let Some(sweep) = self.sweep {
+            let stride = self.stride.unwrap_or(NonZeroU32::MIN);
+            return Ok(sweep.run(self.seed, stride, &mut Driver::open(&self.driver)?));
+        }
+        let mut cases = self.cases()?;
+        let several = cases.names().count() > 1;
+        let faulting: Vec<_> =
+            cases.programs.extract_if(.., |program| several && program.error.is_some()).collect();
+        let (suite, mut driver) = (Suite::new(cases, self.sampling()), Driver::open(&self.driver)?);
+        let mut report = match &self.record {
+            Some(path) => record(&suite, &mut driver, path)
+                .with_context(|| format!("cannot record to {}", path.display()))?,
+            None => suite.run(&mut driver),
+        };
+        for program in faulting {
+            self.run_apart(&program.name, report.case(&program.name))?;
+        }
+        Ok(report)
+    }
+
+    /// After a fault, a driver may serve nothing more in the same process.
+    fn run_apart(&self, case: &str, verdict: &mut Verdict) -> Result<()> {
+        let mut child = Command::new(env::current_exe()?);
+        let output = child.arg("--driver").arg(&self.driver).args(["--", case]).output()?;
+        if output.status.success() {
+            verdict.count_as_right(1);
+        } else {
+            let said =
+                String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+            verdict.fail_with(&format!("{}: {said}", output.status));
+        }
+        Ok(())
+    }
+}
+
+fn record(suite: &Suite, driver: &mut Driver, path: &Path) -> Result<Report> {
+    let (gpu, driver_version) = driver.identity()?;
+    let file = File::create_new(path)?;
+    let mut recording = Recording { gpu, driver_version, ..Recording::default() };
+    let report = suite.record(driver, &mut recording);
+    recording.write(file)?;
+    Ok(report)
 }

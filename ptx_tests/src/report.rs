@@ -21,6 +21,7 @@ pub struct Verdict {
     results: usize,
     failures: usize,
     lines: Vec<String>,
+    module: Option<String>,
 }
 
 impl Report {
@@ -29,7 +30,11 @@ impl Report {
     }
 
     pub fn failed_cases(&self) -> usize {
-        self.cases.values().filter(|verdict| verdict.failures > 0).count()
+        self.cases.values().filter(|verdict| verdict.has_failed()).count()
+    }
+
+    pub fn has_module(&self) -> bool {
+        self.cases.values().any(|verdict| verdict.module.is_some())
     }
 
     pub fn cases(&self) -> usize {
@@ -44,6 +49,20 @@ impl Verdict {
         if !expected.allows(got) {
             self.fail(|| format!("{}: got {got:#x}, expected {expected}", place()));
         }
+    }
+
+    /// Counts results that were found right in some other way.
+    pub fn count_as_right(&mut self, results: usize) {
+        self.results += results;
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.failures > 0
+    }
+
+    /// Adds a module, which the report shows in full below the case's lines.
+    pub fn attach(&mut self, module: String) {
+        self.module = Some(module);
     }
 
     pub fn fail_with(&mut self, message: &str) {
@@ -66,6 +85,9 @@ impl fmt::Display for Report {
             }
             if verdict.failures > verdict.lines.len() {
                 writeln!(f, "{name} | and {} more", verdict.failures - verdict.lines.len())?;
+            }
+            if let Some(module) = &verdict.module {
+                writeln!(f, "{name} | shrunk to:\n{module}")?;
             }
         }
         let results: usize = self.cases.values().map(|verdict| verdict.results).sum();

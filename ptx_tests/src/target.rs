@@ -15,6 +15,8 @@ pub enum Target {
 }
 
 impl Target {
+    pub const NEWEST: Target = Target::Sm100;
+
     /// The `.version` and `.target` of a module.
     pub fn directives(self) -> &'static str {
         match self {

@@ -1,16 +1,20 @@
 //! Runs the suite on the built distribution and its software GPU.
 
+use std::fs;
+use std::path::Path;
 use std::process::Command;
 
+use itertools::Itertools;
 use test_support::{Outcome, Sandbox, dist};
 
-const SUITE: &str = env!("CARGO_BIN_EXE_ptx_tests");
+fn suite(sandbox: &Sandbox) -> Command {
+    let mut suite = sandbox.command(dist().suite());
+    suite.arg("--driver").arg(dist().libcuda());
+    suite
+}
 
-fn passes(family: &str) {
-    let sandbox = Sandbox::new();
-    let mut suite = sandbox.command(SUITE);
-    suite.arg("--driver").arg(dist().libcuda()).args(["--family", family]);
-    Outcome::of(&mut suite).assert_passed();
+fn run(arguments: &[&str]) -> Outcome {
+    Outcome::of(suite(&Sandbox::new()).args(arguments))
 }
 
 macro_rules! families {
@@ -18,17 +22,14 @@ macro_rules! families {
         $(
             #[test]
             fn $family() {
-                passes(stringify!($family));
+                run(&["--family", stringify!($family)]).assert_passed();
             }
         )*
 
         #[test]
         fn every_family_has_a_test() {
-            let all = Outcome::of(Command::new(SUITE).arg("--list"));
-            let tested = Outcome::of(
-                Command::new(SUITE).arg("--list")$(.args(["--family", stringify!($family)]))*
-            );
-            assert!(tested.assert_success().stdout == all.stdout, "a family is missing");
+            let all = run(&["--list-families"]);
+            assert_eq!(all.stdout.lines().collect_vec(), [$(stringify!($family)),*]);
         }
     };
 }
@@ -51,20 +52,81 @@ families!(
     video,
     asynchronous,
     waiting,
-    fault
+    fault,
+    random
 );
 
 #[test]
+fn a_sample_of_each_sweep() {
+    run(&["--sweep", "halves", "--stride", "61"]).assert_passed();
+    for function in ["sqrt", "rcp", "ex2", "lg2", "tanh"] {
+        let outcome = run(&["--sweep", function, "--stride", "2048"]);
+        assert_eq!(outcome.stdout, "PASS: 1 cases, 2097152 results\n", "{outcome}");
+    }
+}
+
+/// The docs say that there are none for exactly as long as that is so.
+#[test]
+fn the_model_and_cuprous_agree_with_every_recording() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let files = fs::read_dir(root.join("recordings")).unwrap().map(|file| file.unwrap().path());
+    let recordings = files.filter(|path| !path.ends_with("README.md")).collect_vec();
+    let docs = fs::read_to_string(root.join("../docs/differential-suite.md")).unwrap();
+    assert_eq!(
+        docs.contains("No results recorded from NVIDIA hardware exist"),
+        recordings.is_empty()
+    );
+    for recording in recordings {
+        Outcome::of(suite(&Sandbox::new()).arg("--replay").arg(recording)).assert_success();
+    }
+}
+
+#[test]
+fn a_recording_names_its_gpu_replays_and_is_never_overwritten() {
+    let sandbox = Sandbox::new();
+    let path = sandbox.path("recording");
+    let record = || {
+        Outcome::of(suite(&sandbox).arg("--record").arg(&path).args([
+            "--family",
+            "approximate",
+            "--family",
+            "control",
+        ]))
+    };
+    record().assert_passed();
+    let replayed = Outcome::of(suite(&sandbox).arg("--replay").arg(&path));
+    assert!(replayed.assert_success().stdout.contains("software"), "{replayed}");
+    assert_eq!(replayed.stdout.matches("\nPASS: ").count(), 2, "{replayed}");
+
+    let stored = fs::read(&path).unwrap();
+    record().assert_stderr_has("cannot record to");
+    assert!(fs::read(&path).unwrap() == stored);
+}
+
+#[test]
+fn the_runner_needs_neither_llvm_nor_mpfr_at_run_time() {
+    let dynamic = Outcome::of(Command::new("readelf").arg("--dynamic").arg(dist().suite()));
+    let needed = dynamic.assert_success().stdout.lines().filter(|line| line.contains("(NEEDED)"));
+    let of_every_system = ["[libc.so", "[libm.so", "[libgcc_s.so", "[ld-linux"];
+    let others = needed.filter(|line| !of_every_system.iter().any(|name| line.contains(name)));
+    assert_eq!(others.collect_vec(), [""; 0]);
+    assert!(fs::metadata(dist().suite()).unwrap().len() < 8 << 20);
+}
+
+#[test]
 fn a_missing_driver_is_named() {
-    let outcome =
-        Outcome::of(Command::new(SUITE).args(["--driver", "/nowhere/libcuda.so.1", "shl"]));
+    let outcome = Outcome::of(Command::new(dist().suite()).args([
+        "--driver",
+        "/nowhere/libcuda.so.1",
+        "shl",
+    ]));
     assert!(!outcome.status.success(), "{outcome}");
     outcome.assert_stderr_has("/nowhere/libcuda.so.1");
 }
 
 #[test]
 fn a_filter_that_matches_nothing_is_an_error() {
-    let outcome = Outcome::of(Command::new(SUITE).arg("frobnicate"));
+    let outcome = run(&["frobnicate"]);
     assert!(!outcome.status.success(), "{outcome}");
     outcome.assert_stderr_has("frobnicate");
 }

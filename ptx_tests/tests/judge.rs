@@ -3,9 +3,11 @@
 use itertools::Itertools;
 use ptx_tests::cases::{Cases, Family};
 use ptx_tests::expected::Expected;
+use ptx_tests::random::Random;
+use ptx_tests::recording::{Recording, RecordingError};
 use ptx_tests::reference::Format;
 use ptx_tests::reference::approximate::Function;
-use ptx_tests::runner::{Argument, Device, Launch, Sampling, Suite};
+use ptx_tests::runner::{Argument, Device, Launch, Sampling, Suite, Sweep, replay};
 
 struct Fake<F>(F);
 
@@ -78,6 +80,7 @@ fn a_refusal_is_traced_to_its_form() {
 #[test]
 fn a_device_that_does_nothing_fails_every_program() {
     let cases = Cases { forms: Vec::new(), ..Cases::all() };
+    let cases = Cases { random: Vec::new(), ..cases };
     let count = cases.programs.len();
     let report = report(cases, |_| Ok(()));
     assert!(report.ends_with(&format!("FAIL: {count} of {count} cases")), "{report}");
@@ -131,4 +134,70 @@ fn bounds_end_where_the_manual_says() {
         let verdicts = [least - 1, least, greatest, greatest + 1].map(|got| expected.allows(got));
         assert_eq!(verdicts, [false, true, true, false], "{function:?} allows {expected}");
     }
+}
+
+fn record_not(not: fn(u32) -> u32) -> Recording {
+    let mut recording = Recording { gpu: "A mock".to_owned(), ..Recording::default() };
+    let device = &mut Fake(|launch: &mut Launch| run_not(launch, not));
+    Suite::new(only_not(), Sampling::default()).record(device, &mut recording);
+    recording
+}
+
+/// How many cases the model and the device each fail.
+fn replay_not(recording: &Recording, not: fn(u32) -> u32) -> [usize; 2] {
+    let device = &mut Fake(|launch: &mut Launch| run_not(launch, not));
+    replay(recording, only_not(), device).map(|report| report.failed_cases())
+}
+
+#[test]
+fn a_recording_judges_both_the_model_and_the_device() {
+    let (right, odd): (fn(_) -> _, fn(_) -> _) = (|a: u32| !a, |a: u32| !a ^ u32::from(a == 3));
+    assert_eq!(replay_not(&record_not(right), right), [0, 0]);
+    assert_eq!(replay_not(&record_not(right), odd), [0, 1]);
+    assert_eq!(replay_not(&record_not(odd), right), [1, 1]);
+    assert_eq!(replay_not(&record_not(odd), odd), [1, 0]);
+
+    let mut renamed = record_not(right);
+    renamed.forms[0].name.push('?');
+    assert_eq!(replay_not(&renamed, right), [1, 0]);
+}
+
+/// The file holds `not.b32` as a mock computed it, and the words of one program.
+#[test]
+fn the_first_format_of_recordings_opens_and_damage_is_noticed() {
+    let file = include_bytes!("version1.recording");
+    let recording = Recording::read(file).unwrap();
+    assert_eq!((recording.gpu.as_str(), recording.driver_version), ("A mock", 13000));
+    assert_eq!(recording.programs["mock"].results, [1, 2]);
+    assert_eq!(recording.programs["mock"].memory, [3]);
+    assert_eq!(replay_not(&recording, |a| !a), [1, 0], "only the program is unknown");
+    assert_eq!(replay_not(&recording, |a| a), [1, 1]);
+
+    assert!(matches!(Recording::read(&file[1..]), Err(RecordingError::Foreign)));
+    assert!(matches!(Recording::read(&file[..file.len() - 1]), Err(RecordingError::Damaged(_))));
+}
+
+#[test]
+fn a_sweep_notices_a_device_that_does_nothing() {
+    let stride = 50_001.try_into().unwrap();
+    for &sweep in <Sweep as clap::ValueEnum>::value_variants() {
+        let report = sweep.run(1, stride, &mut Fake(|_: &mut Launch| Ok(())));
+        assert!(report.cases() > 0 && report.failed_cases() == report.cases(), "{sweep:?}");
+    }
+}
+
+#[test]
+fn a_random_program_shrinks_to_what_fails() {
+    let fails = |program: &ptx_tests::program::Program| program.body.contains("brx.idx");
+    let mut all = (0..).map(|number| Random { seed: 1, number });
+    let random = all.find(|random| fails(&random.program()) && random.program().body.len() > 8000);
+    let smallest = random.unwrap().shrink(fails);
+    assert!(fails(&smallest) && smallest.body.len() < 2500, "{}", smallest.body);
+}
+
+#[test]
+fn a_failing_random_program_is_shown() {
+    let report = report(Cases { random: vec![7], ..Cases::default() }, |_| Ok(()));
+    assert!(report.contains("random program 00007 | shrunk to:\n.version"), "{report}");
+    assert!(report.ends_with("FAIL: 1 of 1 cases"), "{report}");
 }

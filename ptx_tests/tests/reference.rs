@@ -7,6 +7,9 @@ use ptx_tests::expected::Expected;
 use ptx_tests::form::{Form, Row};
 use ptx_tests::inputs::Inputs;
 use ptx_tests::reference::Format;
+use ptx_tests::reference::approximate::Function;
+use ptx_tests::runner::Sweep;
+use ptx_tests::types::F32;
 
 thread_local! {
     static FORMS: Vec<Form> = Cases::all().forms;
@@ -116,5 +119,55 @@ fn directed_rounding_agrees_with_the_host() {
                 })
             });
         }
+    }
+}
+
+#[test]
+fn mpfr_agrees_with_the_host() {
+    let functions = [
+        (Function::Rcp, f64::recip as fn(f64) -> f64),
+        (Function::Sqrt, f64::sqrt),
+        (Function::Rsqrt, |x| x.sqrt().recip()),
+        (Function::Sin, f64::sin),
+        (Function::Cos, f64::cos),
+        (Function::Lg2, f64::log2),
+        (Function::Ex2, f64::exp2),
+        (Function::Tanh, f64::tanh),
+    ];
+    for (function, host) in functions {
+        for [a, ..] in Inputs::new(1, "functions").rows(&[F32], 1000) {
+            let x = single(a).into();
+            let [ours, theirs] = [function.evaluate(Format::F32, x), host(x)].map(|y| y as f32);
+            let close = ours.to_bits().abs_diff(theirs.to_bits()) <= 1;
+            assert!(close || ours.is_nan() && theirs.is_nan(), "{function:?} of {x}: {ours}");
+        }
+    }
+}
+
+/// Results are tried at every small distance from the right one, and around each bound.
+#[test]
+fn a_screen_passes_most_right_results_and_no_wrong_one() {
+    let sweeps = [
+        (Sweep::Sqrt, Function::Sqrt),
+        (Sweep::Rcp, Function::Rcp),
+        (Sweep::Ex2, Function::Ex2),
+        (Sweep::Lg2, Function::Lg2),
+        (Sweep::Tanh, Function::Tanh),
+    ];
+    let distances = (0..10).chain((4..32).map(|bit| 1 << bit)).chain((4000..8400).step_by(100));
+    for (sweep, function) in sweeps {
+        let (opcode, screen) = sweep.single().unwrap();
+        let (form, mut passed) = (form(opcode), 0);
+        for row in Inputs::new(1, opcode).rows(&[F32], 4000) {
+            let (a, allowed) = (single(row[0]), first_output(&form, row));
+            let right = function.evaluate(Format::F32, a.into()) as f32;
+            passed += usize::from(screen(a, right));
+            let near = distances.clone().flat_map(|steps: u32| [steps, steps.wrapping_neg()]);
+            for got in near.map(|steps| right.to_bits().wrapping_add(steps)) {
+                let is_sound = !screen(a, f32::from_bits(got)) || allowed.allows(got.into());
+                assert!(is_sound, "{opcode} of {:#x} passes {got:#x}, not {allowed}", row[0]);
+            }
+        }
+        assert!(passed > 3600, "{opcode}: {passed}");
     }
 }

@@ -49,9 +49,10 @@ impl Dist {
     fn build_with(progress: Progress) -> Result<Self> {
         let dist = Self::in_target();
         dist.build_soft_gpu(progress)?;
-        let release = build_packages(&["cuprous", "runtime_shim"], progress)?;
+        let release = build_packages(&["cuprous", "runtime_shim", "ptx_tests"], progress)?;
         dist.stage(&release.join("cuprous"), &dist.cuprous())?;
         dist.stage(&release.join("libcuda.so"), &dist.libcuda())?;
+        dist.stage(&release.join("ptx_tests"), &dist.suite())?;
 
         let _staging = lock(&dist.root)?;
         let link = dist.lib_dir().join("libcuda.so");
@@ -89,6 +90,11 @@ impl Dist {
 
     pub fn soft_gpu(&self) -> PathBuf {
         self.lib_dir().join(SOFT_GPU)
+    }
+
+    /// The runner of the differential suite.
+    pub fn suite(&self) -> PathBuf {
+        self.lib_dir().join("ptx_tests")
     }
 
     fn in_target() -> Self {

@@ -7,6 +7,7 @@ mod corpus;
 mod demo;
 mod dist;
 mod setup;
+mod sweep;
 mod test;
 
 use std::process::ExitCode;
@@ -38,6 +39,14 @@ enum Chore {
         #[arg(long)]
         quick: bool,
     },
+    /// Try every input of the unary instructions, and 10,000 random programs
+    Sweep {
+        /// Only these parts [default: all]
+        parts: Vec<sweep::Part>,
+        /// Chooses the random programs
+        #[arg(long, default_value_t = 1)]
+        seed: u64,
+    },
     /// Install all that the tests need, and build nothing
     Setup,
 }
@@ -52,6 +61,7 @@ fn main() -> ExitCode {
         Chore::Bench { parsing: true } => bench::parsing::run(),
         Chore::Corpus { quick: true } => corpus::run(corpus::Part::Quick),
         Chore::Corpus { quick: false } => corpus::run(corpus::Part::Whole),
+        Chore::Sweep { parts, seed } => sweep::run(&parts, seed),
         Chore::Setup => test::needs().and(test::client_needs()).install(),
     };
     match result {

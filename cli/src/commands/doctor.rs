@@ -85,7 +85,7 @@ fn cache() -> Result<String> {
     Ok(cache.dir().display().to_string())
 }
 
-fn chosen_device() -> Result<String> {
+pub(super) fn chosen_device() -> Result<String> {
     let selection = DeviceChoice::from_env()?.open(&layout::lib_dir()?)?;
     let reason = selection.fallback_reason.map_or("", |_| ", since there is no usable AMD GPU");
     Ok(format!("programs run on {}{reason}", devices(&selection.hip)))

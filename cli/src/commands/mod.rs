@@ -4,6 +4,7 @@ mod check;
 mod compile;
 mod doctor;
 mod run;
+mod selftest;
 mod worker;
 
 use std::process::ExitCode;
@@ -14,6 +15,7 @@ pub enum Command {
     Check(check::Args),
     Compile(compile::Args),
     Doctor(doctor::Args),
+    Selftest(selftest::Args),
     /// Compile kernels for libcuda.so.1, which starts this itself
     #[command(hide = true)]
     Worker,
@@ -26,6 +28,7 @@ impl Command {
             Self::Check(args) => check::run(args),
             Self::Compile(args) => compile::run(args),
             Self::Doctor(args) => doctor::run(args),
+            Self::Selftest(args) => selftest::run(args),
             Self::Worker => worker::run(),
         }
     }

@@ -25,6 +25,10 @@ use clap::ValueEnum;
 
 use crate::form::Form;
 use crate::program::Program;
+use crate::random;
+use crate::target::Target;
+
+const RANDOM_PROGRAMS: u32 = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Family {
@@ -46,12 +50,15 @@ pub enum Family {
     Asynchronous,
     Waiting,
     Fault,
+    Random,
 }
 
 #[derive(Default)]
 pub struct Cases {
     pub forms: Vec<Form>,
     pub programs: Vec<Program>,
+    /// The numbers of the random programs.
+    pub random: Vec<u32>,
 }
 
 impl Family {
@@ -95,6 +102,7 @@ impl Family {
                 (vec![], [programs::locks::programs(), programs::meetings::programs()].concat())
             }
             Family::Fault => (vec![], programs::fault::programs()),
+            Family::Random => (vec![], vec![]),
         }
     }
 }
@@ -105,6 +113,9 @@ impl Cases {
         for (forms, programs) in families.iter().map(|family| family.cases()) {
             cases.forms.extend(forms);
             cases.programs.extend(programs);
+        }
+        if families.contains(&Family::Random) {
+            cases.random = (0..RANDOM_PROGRAMS).collect();
         }
         for example in examples::all() {
             if let Some(form) = cases.forms.iter_mut().find(|form| form.opcode() == example.opcode)
@@ -123,12 +134,23 @@ impl Cases {
     pub fn matching(mut self, text: &str) -> Cases {
         self.forms.retain(|form| form.name().contains(text));
         self.programs.retain(|program| program.name.contains(text));
+        self.random.retain(|&number| random::name(number).contains(text));
+        self
+    }
+
+    pub fn up_to(mut self, newest: Target) -> Cases {
+        self.forms.retain(|form| form.target <= newest);
+        self.programs.retain(|program| program.target <= newest);
         self
     }
 
     pub fn names(&self) -> impl Iterator<Item = String> {
         let programs = self.programs.iter().map(|program| program.name.clone());
-        self.forms.iter().map(Form::name).chain(programs)
+        self.forms
+            .iter()
+            .map(Form::name)
+            .chain(programs)
+            .chain(self.random.iter().copied().map(random::name))
     }
 }
 

@@ -1,7 +1,11 @@
-//! Approximate instructions: the manual's error bounds around a value computed in `f64`.
+//! Approximate instructions: the manual's error bounds around a value that MPFR computes.
 
+use std::cmp::Ordering;
 use std::f64::consts::PI;
 
+use rug::Float;
+use rug::float::Round as Direction;
+use rug::ops::DivAssignRound;
 use rustc_apfloat::Round;
 
 use super::Format;
@@ -36,7 +40,7 @@ impl Function {
         let ignored = if format == Format::F64 && ftz { low_bits(32) } else { 0 };
         let a = format.flush(ftz, a & !ignored);
         let x = format.decode(a);
-        let exact = self.evaluate(x);
+        let exact = self.evaluate(format, x);
         if ignored != 0 && x.is_nan() {
             Expected::Bits(0x7fff_ffff_0000_0000)
         } else if self == Function::Tanh && format == Format::F32 && format.is_subnormal(a) {
@@ -48,17 +52,21 @@ impl Function {
         }
     }
 
-    fn evaluate(self, x: f64) -> f64 {
-        match self {
-            Function::Rcp => x.recip(),
-            Function::Sqrt => x.sqrt(),
-            Function::Rsqrt => x.sqrt().recip(),
-            Function::Sin => x.sin(),
-            Function::Cos => x.cos(),
-            Function::Lg2 => x.log2(),
-            Function::Ex2 => x.exp2(),
-            Function::Tanh => x.tanh(),
-        }
+    /// The function's value, to be rounded to `format`.
+    pub fn evaluate(self, format: Format, x: f64) -> f64 {
+        let function = match self {
+            // MPFR gives +infinity for both zeros.
+            Function::Rsqrt if x == 0.0 => Float::recip_round,
+            Function::Rcp => Float::recip_round,
+            Function::Sqrt => Float::sqrt_round,
+            Function::Rsqrt => Float::recip_sqrt_round,
+            Function::Sin => Float::sin_round,
+            Function::Cos => Float::cos_round,
+            Function::Lg2 => Float::log2_round,
+            Function::Ex2 => Float::exp2_round,
+            Function::Tanh => Float::tanh_round,
+        };
+        with_mpfr(format, x, function)
     }
 
     fn bound(self, format: Format, ftz: bool, x: f64) -> Bound {
@@ -89,10 +97,11 @@ impl Function {
 pub fn div_full(ftz: bool, a: u64, b: u64) -> Expected {
     let format = Format::F32;
     let [x, y] = [a, b].map(|bits| format.decode(format.flush(ftz, bits)));
+    let quotient = with_mpfr(format, x, |value, direction| value.div_assign_round(y, direction));
     if is_special(x) || is_special(y) {
-        return Expected::float(format, format.nearest(x / y));
+        return Expected::float(format, format.nearest(quotient));
     }
-    within(format, ftz, 0, x / y, Bound::Ulps(2))
+    within(format, ftz, 0, quotient, Bound::Ulps(2))
 }
 
 /// `div.approx.f32`, which multiplies by a reciprocal that may leave the normal range.
@@ -106,6 +115,14 @@ pub fn div_approx(ftz: bool, a: u64, b: u64) -> Expected {
     } else {
         div_full(ftz, a, b)
     }
+}
+
+/// For a narrower format, the result is rounded to odd, so that rounding it again does no harm.
+fn with_mpfr(format: Format, x: f64, function: impl Fn(&mut Float, Direction) -> Ordering) -> f64 {
+    let direction = if format == Format::F64 { Direction::Nearest } else { Direction::Zero };
+    let mut value = Float::with_val(f64::MANTISSA_DIGITS, x);
+    let is_cut = function(&mut value, direction).is_ne() && direction == Direction::Zero;
+    f64::from_bits(value.to_f64_round(direction).to_bits() | u64::from(is_cut))
 }
 
 /// The manual lists the results for these inputs, and they are those of IEEE 754.

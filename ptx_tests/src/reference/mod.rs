@@ -1,7 +1,7 @@
 //! The reference model: what each instruction computes, written from the PTX manual.
 //!
-//! Integers are computed in `i128` and floats with `rustc_apfloat`, so no exact result depends on
-//! the host's floating-point unit. Only the bounds of approximate instructions use the host's `f64`.
+//! Integers are computed in `i128`, rounded floats with `rustc_apfloat`, and the functions that
+//! approximate instructions stand for with MPFR.
 
 pub mod approximate;
 pub mod atomic;
@@ -12,6 +12,7 @@ pub mod float;
 mod format;
 pub mod integer;
 pub mod narrow;
+pub mod screen;
 pub mod video;
 pub mod warp;
 

@@ -10,10 +10,11 @@ use super::frame::{self, KERNEL, RESULTS};
 use super::variant::{BLOCK, SLOT, Table, Variant};
 use super::{Device, Launch, Sampling};
 use crate::cells;
-use crate::form::{Form, OUTPUTS, Row, WARP_SIZE};
+use crate::form::{Form, Row};
 use crate::inputs::Inputs;
+use crate::recording::Recording;
 use crate::report::Report;
-use crate::types::{B32, low_bits};
+use crate::types::{B32, Type, low_bits};
 
 const FORMS_PER_KERNEL: usize = 48;
 const ROWS_WHEN_LOADED: usize = 14 * BLOCK;
@@ -50,8 +51,7 @@ pub struct Batch {
 }
 
 pub fn arrange(forms: &[Form], Sampling { seed, depth }: Sampling) -> Vec<Batch> {
-    let mut groups = BTreeMap::<_, Vec<Variant>>::new();
-    let mut tables = BTreeMap::new();
+    let (mut variants, mut tables) = (Vec::new(), BTreeMap::new());
     for form in forms {
         let [long, short, brief] = tables.entry(&form.inputs).or_insert_with(|| {
             let peers = forms.iter().filter(|peer| peer.inputs == form.inputs).collect_vec();
@@ -63,7 +63,7 @@ pub fn arrange(forms: &[Form], Sampling { seed, depth }: Sampling) -> Vec<Batch>
         });
         let mut inputs = Inputs::new(seed, &form.text);
         let examples = form.examples.iter().map(|row| Variant::new(form, short, row.map(Some)));
-        let mut variants = examples.collect_vec();
+        variants.extend(examples);
         if form.brief && depth.get() == 1 && inputs.index_below(BRIEF_ODDS) != 0 {
             variants.push(Variant::loaded(form, brief));
         } else {
@@ -72,15 +72,19 @@ pub fn arrange(forms: &[Form], Sampling { seed, depth }: Sampling) -> Vec<Batch>
                 variants.extend(Variant::with_constants(form, short, &mut inputs));
             }
         }
-        for (variant, &flushing) in variants.iter().cartesian_product(Flushing::settings_for(form))
-        {
-            groups
-                .entry((variant.table.rows.len(), flushing, form.target))
-                .or_default()
-                .push(variant.clone());
+    }
+    group(variants)
+}
+
+/// Shares the variants out among kernels.
+pub fn group(variants: impl IntoIterator<Item = Variant>) -> Vec<Batch> {
+    let mut groups = BTreeMap::<_, Vec<Variant>>::new();
+    for variant in variants {
+        for &flushing in Flushing::settings_for(&variant.form) {
+            let key = (variant.table.rows.len(), flushing, variant.form.target);
+            groups.entry(key).or_default().push(variant.clone());
         }
     }
-
     let mut batches = Vec::new();
     for ((threads, flushing, _), variants) in groups {
         let chunks = variants.chunks(FORMS_PER_KERNEL);
@@ -162,10 +166,15 @@ mad.wide.u32 %result, %id, {SLOT}, %results;
         }
     }
 
-    pub fn run(&self, device: &mut dyn Device, report: &mut Report) {
+    pub fn run(
+        &self,
+        device: &mut dyn Device,
+        report: &mut Report,
+        mut recording: Option<&mut Recording>,
+    ) {
         let mut launch = self.launch();
         let Err(message) = device.run(&mut launch) else {
-            return self.judge(launch.arguments[RESULTS].bytes(), report);
+            return self.judge(launch.arguments[RESULTS].bytes(), report, recording);
         };
         if self.variants.len() == 1 || device.is_lost() {
             for variant in &self.variants {
@@ -175,7 +184,11 @@ mad.wide.u32 %result, %id, {SLOT}, %results;
         } else {
             // Halve the batch until the forms at fault stand alone.
             for half in self.variants.chunks(self.variants.len().div_ceil(2)) {
-                Batch { variants: half.to_vec(), ..*self }.run(device, report);
+                Batch { variants: half.to_vec(), ..*self }.run(
+                    device,
+                    report,
+                    recording.as_deref_mut(),
+                );
             }
         }
     }
@@ -185,21 +198,22 @@ mad.wide.u32 %result, %id, {SLOT}, %results;
         variant.name() + setting
     }
 
-    fn judge(&self, results: &[u8], report: &mut Report) {
+    fn judge(&self, results: &[u8], report: &mut Report, mut recording: Option<&mut Recording>) {
         let mut columns = results.as_chunks::<SLOT>().0.chunks(self.threads);
         for variant in self.all_variants() {
-            let (form, rows) = (&variant.form, variant.rows());
-            let columns = columns.by_ref().take(form.outputs.len()).collect_vec();
-            let verdict = report.case(&self.name(&variant));
-            for (thread, &row) in rows.iter().enumerate() {
-                let lane = thread % WARP_SIZE;
-                let expected = form.expected(&rows[thread - lane..][..WARP_SIZE], lane);
-                for (index, (ty, expected)) in form.outputs.iter().zip_eq(expected).enumerate() {
-                    let got = u64::from_le_bytes(columns[index][thread]) & low_bits(ty.bits());
-                    let output = &OUTPUTS[index][1..];
-                    let place = || format!("{} in lane {lane}: {output}", variant.describe(row));
-                    verdict.check(place, got, &expected);
-                }
+            let read = |(ty, column): (&Type, &[_])| {
+                column.iter().map(|&slot| u64::from_le_bytes(slot) & low_bits(ty.bits())).collect()
+            };
+            let outputs = variant.form.outputs.iter().zip(&mut columns).map(read).collect_vec();
+            variant.judge(&outputs, report.case(&self.name(&variant)));
+            // The other variants ask the same of the hardware, and differ only for a compiler.
+            let is_repeated = self.flushing == Flushing::Mixed
+                && (variant.form.inputs.is_empty()
+                    || Flushing::settings_for(&variant.form).len() > 1);
+            if let Some(recording) =
+                recording.as_mut().filter(|_| variant.is_loaded() && !is_repeated)
+            {
+                recording.add_form(variant.name(), &variant.table.rows, outputs);
             }
         }
     }

@@ -51,6 +51,8 @@ macro_rules! entry_points {
 entry_points! {
     cuInit(flags: c_uint);
     cuDeviceGet(device: &mut c_int, ordinal: c_int);
+    cuDeviceGetName(name: *mut u8, length: c_int, device: c_int);
+    cuDriverGetVersion(version: &mut c_uint);
     cuCtxCreate_v2(context: &mut Handle, flags: c_uint, device: c_int);
     cuCtxDestroy_v2(context: Handle);
     cuCtxSynchronize();
@@ -88,6 +90,18 @@ impl Driver {
         unsafe { driver.cuInit(0) }?;
         driver.renew_context()?;
         Ok(driver)
+    }
+
+    /// The name of the GPU, and the version of the driver.
+    pub fn identity(&self) -> Result<(String, u32), DriverError> {
+        let (mut device, mut name, mut version) = (0, [0; 256], 0);
+        // SAFETY: the length is that of the buffer.
+        unsafe {
+            self.cuDeviceGet(&mut device, 0)?;
+            self.cuDeviceGetName(name.as_mut_ptr(), name.len() as c_int, device)?;
+            self.cuDriverGetVersion(&mut version)?;
+        }
+        Ok((String::from_utf8_lossy(&name).trim_end_matches('\0').to_owned(), version))
     }
 
     /// Replaces the context, and so frees all that a failed launch left. After a fault, a driver may

@@ -4,15 +4,21 @@ mod batch;
 mod driver;
 mod frame;
 mod program;
+mod replay;
+mod sweep;
 mod variant;
 
 pub use driver::{Driver, DriverError};
+pub use replay::replay;
+pub use sweep::Sweep;
 
 use std::num::NonZeroUsize;
 
 use crate::cases::Cases;
 use crate::program::Program;
-use crate::report::Report;
+use crate::random::Random;
+use crate::recording::Recording;
+use crate::report::{Report, Verdict};
 use batch::Batch;
 
 /// A module, and how to launch its kernels.
@@ -70,35 +76,51 @@ impl Default for Sampling {
 pub struct Suite {
     batches: Vec<Batch>,
     programs: Vec<Program>,
+    random: Vec<Random>,
 }
 
 impl Suite {
     pub fn new(cases: Cases, sampling: Sampling) -> Suite {
-        let Cases { forms, mut programs } = cases;
-        // A program that must fail may lose the device, so it runs last.
-        programs.sort_by_key(|program| program.error.is_some());
-        Suite { batches: batch::arrange(&forms, sampling), programs }
+        let Cases { forms, programs, random } = cases;
+        let random = random.into_iter().map(|number| Random { seed: sampling.seed, number });
+        Suite { batches: batch::arrange(&forms, sampling), programs, random: random.collect() }
     }
 
     /// The PTX of every kernel.
     pub fn modules(&self) -> impl Iterator<Item = String> {
         let batches = self.batches.iter().map(Batch::ptx);
-        batches.chain(self.programs.iter().map(program::ptx))
+        let random = self.random.iter().map(|random| program::ptx(&random.program()));
+        batches.chain(self.programs.iter().map(program::ptx)).chain(random)
     }
 
     pub fn run(&self, device: &mut dyn Device) -> Report {
+        self.run_all(device, None)
+    }
+
+    /// Runs, and keeps the outputs of the programs and of the forms with loaded inputs.
+    pub fn record(&self, device: &mut dyn Device, recording: &mut Recording) -> Report {
+        self.run_all(device, Some(recording))
+    }
+
+    fn run_all(&self, device: &mut dyn Device, mut recording: Option<&mut Recording>) -> Report {
         let mut report = Report::default();
         let (mut batches, mut programs) = (self.batches.iter(), self.programs.iter());
+        let mut random = self.random.iter();
         while !device.is_lost() {
             if let Some(batch) = batches.next() {
-                batch.run(device, &mut report);
+                batch.run(device, &mut report, recording.as_deref_mut());
             } else if let Some(program) = programs.next() {
-                program::run(program, device, &mut report);
+                let words = program::run(program, device, report.case(&program.name));
+                if let (Some(words), Some(recording)) = (words, &mut recording) {
+                    recording.programs.insert(program.name.clone(), words);
+                }
+            } else if let Some(&random) = random.next() {
+                run_random(random, device, &mut report);
             } else {
                 break;
             }
         }
-        let left = batches.len() + programs.len();
+        let left = batches.len() + programs.len() + random.len();
         if left > 0 {
             report
                 .case("the rest")
@@ -106,4 +128,24 @@ impl Suite {
         }
         report
     }
+}
+
+/// Only the first failure of a run is shrunk, since that takes hundreds of kernels.
+fn run_random(random: Random, device: &mut dyn Device, report: &mut Report) {
+    let (whole, mut verdict) = (random.program(), Verdict::default());
+    let ran = program::run(&whole, device, &mut verdict).is_some();
+    if verdict.has_failed() && !report.has_module() {
+        let smallest = random.shrink(|smaller| {
+            let mut again = Verdict::default();
+            let fails_alike = !device.is_lost()
+                && program::run(smaller, device, &mut again).is_some() == ran
+                && again.has_failed();
+            if fails_alike {
+                verdict = again;
+            }
+            fails_alike
+        });
+        verdict.attach(program::ptx(&smallest));
+    }
+    *report.case(&whole.name) = verdict;
 }

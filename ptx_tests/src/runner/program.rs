@@ -1,11 +1,13 @@
 //! Runs a program and judges its words.
 
 use std::iter::zip;
+use std::rc::Rc;
 
 use super::frame::{self, KERNEL, MEMORY, RESULTS};
 use super::{Argument, Device, Launch};
 use crate::program::Program;
-use crate::report::Report;
+use crate::recording::Words;
+use crate::report::Verdict;
 
 const MEMORY_WORDS: usize = 4096;
 const EARLIER: &str = "earlier";
@@ -29,7 +31,8 @@ pub fn ptx(program: &Program) -> String {
     )
 }
 
-pub fn run(program: &Program, device: &mut dyn Device, report: &mut Report) {
+/// Returns the words, if the program ran to its end.
+pub fn run(program: &Program, device: &mut dyn Device, verdict: &mut Verdict) -> Option<Words> {
     let mut memory: Vec<u8> = program.memory_before.iter().flat_map(|w| w.to_le_bytes()).collect();
     memory.resize(4 * MEMORY_WORDS, 0);
     let mut arguments = frame::arguments(4 * program.outputs * program.threads().count(), memory);
@@ -43,26 +46,49 @@ pub fn run(program: &Program, device: &mut dyn Device, report: &mut Report) {
         arguments,
         variables: program.host_writes.clone(),
     };
-    let verdict = report.case(&program.name);
     match (device.run(&mut launch), program.error) {
-        (Ok(()), None) => {}
-        (Err(message), Some(error)) if message.contains(error) => return,
-        (Err(message), _) => return verdict.fail_with(&message),
-        (Ok(()), Some(error)) => return verdict.fail_with(&format!("ran, expected {error}")),
-    }
-
-    let words = |buffer: usize| {
-        let (chunks, _) = launch.arguments[buffer].bytes().as_chunks();
-        chunks.iter().map(|&word| u64::from(u32::from_le_bytes(word)))
-    };
-    let mut results = words(RESULTS);
-    for thread in program.threads() {
-        for (n, (expected, got)) in zip((program.expected)(thread), &mut results).enumerate() {
-            let place = || format!("thread {}: out{n}", thread.id);
-            verdict.check(place, got, &u64::from(expected).into());
+        (Err(message), Some(error)) if message.contains(error) => verdict.count_as_right(1),
+        (Err(message), _) => verdict.fail_with(&message),
+        (Ok(()), Some(error)) => verdict.fail_with(&format!("ran, expected {error}")),
+        (Ok(()), None) => {
+            let [results, mut memory] = [RESULTS, MEMORY].map(|buffer| {
+                let (chunks, _) = launch.arguments[buffer].bytes().as_chunks();
+                chunks.iter().copied().map(u32::from_le_bytes).collect::<Vec<_>>()
+            });
+            memory.truncate(program.memory_after.len());
+            let words = Words { results, memory };
+            judge(program, &words, verdict);
+            return Some(words);
         }
     }
-    for (n, (&expected, got)) in zip(&program.memory_after, words(MEMORY)).enumerate() {
-        verdict.check(|| format!("memory[{n}]"), got, &u64::from(expected).into());
+    None
+}
+
+pub fn has_shape_of(program: &Program, words: &Words) -> bool {
+    words.results.len() == program.outputs * program.threads().count()
+        && words.memory.len() == program.memory_after.len()
+}
+
+pub fn judge(program: &Program, words: &Words, verdict: &mut Verdict) {
+    for (thread, results) in zip(program.threads(), words.results.chunks(program.outputs)) {
+        for (n, (expected, &got)) in zip((program.expected)(thread), results).enumerate() {
+            let place = || format!("thread {}: out{n}", thread.id);
+            verdict.check(place, got.into(), &u64::from(expected).into());
+        }
+    }
+    for (n, (&expected, &got)) in zip(&program.memory_after, &words.memory).enumerate() {
+        verdict.check(|| format!("memory[{n}]"), got.into(), &u64::from(expected).into());
+    }
+}
+
+/// The program, expecting these words instead of its own.
+pub fn held_to(program: &Program, words: &Words) -> Program {
+    let (results, outputs) = (words.results.clone(), program.outputs);
+    Program {
+        expected: Rc::new(move |thread| {
+            results[thread.id as usize * outputs..][..outputs].to_vec()
+        }),
+        memory_after: words.memory.clone(),
+        ..program.clone()
     }
 }

@@ -5,8 +5,10 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 
-use crate::form::{Form, INPUTS, OUTPUTS, Row};
+use crate::expected::Expected;
+use crate::form::{Form, INPUTS, OUTPUTS, Row, WARP_SIZE};
 use crate::inputs::Inputs;
+use crate::report::Verdict;
 use crate::types::{F32, F64, PRED, Type};
 
 /// Every input and output has this many bytes in its buffer, whatever its type.
@@ -37,11 +39,19 @@ pub struct Variant {
     /// Whether all threads of a block load the block's last row. A compiler can tell, and may
     /// then compute on a scalar unit.
     uniform: bool,
+    /// For each output and row, what must come out where the model allows one result only.
+    recorded: Option<Rc<[Vec<u64>]>>,
 }
 
 impl Variant {
     pub fn new(form: &Form, table: &Rc<Table>, constants: Constants) -> Variant {
-        Variant { form: form.clone(), table: Rc::clone(table), constants, uniform: false }
+        Variant {
+            form: form.clone(),
+            table: Rc::clone(table),
+            constants,
+            uniform: false,
+            recorded: None,
+        }
     }
 
     pub fn loaded(form: &Form, table: &Rc<Table>) -> Variant {
@@ -64,8 +74,34 @@ impl Variant {
         variants
     }
 
+    pub fn held_to(self, outputs: Vec<Vec<u64>>) -> Variant {
+        Variant { recorded: Some(outputs.into()), ..self }
+    }
+
+    pub fn is_loaded(&self) -> bool {
+        !self.uniform && self.constants == Constants::default()
+    }
+
+    /// `outputs` has, for each output, its value in each thread.
+    pub fn judge(&self, outputs: &[Vec<u64>], verdict: &mut Verdict) {
+        let rows = self.rows();
+        for (thread, &row) in rows.iter().enumerate() {
+            let lane = thread % WARP_SIZE;
+            let allowed = self.form.expected(&rows[thread - lane..][..WARP_SIZE], lane);
+            for (index, (column, allowed)) in outputs.iter().zip_eq(allowed).enumerate() {
+                let expected = match (allowed, &self.recorded) {
+                    (Expected::Bits(_), Some(recorded)) => Expected::Bits(recorded[index][thread]),
+                    (allowed, _) => allowed,
+                };
+                let output = &OUTPUTS[index][1..];
+                let place = || format!("{} in lane {lane}: {output}", self.describe(row));
+                verdict.check(place, column[thread], &expected);
+            }
+        }
+    }
+
     /// The inputs that the form sees in each thread.
-    pub fn rows(&self) -> Vec<Row> {
+    fn rows(&self) -> Vec<Row> {
         let mut rows = self.table.rows.clone();
         if self.uniform {
             rows.chunks_mut(BLOCK).for_each(|block| block.fill(block[BLOCK - 1]));
@@ -79,7 +115,7 @@ impl Variant {
     }
 
     /// `a=0x1 b=#0x2`, where `#` marks a constant.
-    pub fn describe(&self, row: Row) -> String {
+    fn describe(&self, row: Row) -> String {
         (0..self.form.inputs.len()).map(|index| self.describe_input(index, row[index])).join(" ")
     }
 

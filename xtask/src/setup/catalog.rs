@@ -17,6 +17,7 @@ pub fn build_tools() -> Needs {
         ("llvm-22-dev", Sign::InLlvm("lib/libLLVMCore.a")),
         ("liblld-22-dev", Sign::InLlvm("lib/liblldELF.a")),
         ("libpolly-22-dev", Sign::InLlvm("lib/libPolly.a")),
+        ("libmpfr-dev", Sign::Links("libmpfr.a")),
         ("libxml2-dev", Sign::Links("libxml2.so")),
         ("libzstd-dev", Sign::Links("libzstd.so")),
         ("zlib1g-dev", Sign::Links("libz.so")),

@@ -1,0 +1,66 @@
+//! `cargo xtask sweep`: the exhaustive part of the differential suite.
+
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use clap::ValueEnum;
+use rayon::prelude::*;
+use test_support::{Dist, Outcome, Sandbox};
+
+use crate::setup::catalog;
+
+const PROGRAMS: u32 = 10_000;
+const PROGRAMS_PER_PROCESS: u32 = 500;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Part {
+    /// Every input of the unary forms on 8 and 16 bits
+    Halves,
+    /// 10,000 random programs
+    Programs,
+    /// Every input of sqrt.rn.f32
+    Sqrt,
+    /// Every input of rcp.rn.f32
+    Rcp,
+    /// Every input of ex2.approx.f32
+    Ex2,
+    /// Every input of lg2.approx.f32
+    Lg2,
+    /// Every input of tanh.approx.f32
+    Tanh,
+}
+
+impl Part {
+    /// The runner's arguments, for each of the part's processes.
+    fn jobs(self) -> Vec<String> {
+        let programs =
+            |first| format!("--family random --programs {first} {}", first + PROGRAMS_PER_PROCESS);
+        match self {
+            Part::Programs => {
+                (0..PROGRAMS).step_by(PROGRAMS_PER_PROCESS as usize).map(programs).collect()
+            }
+            _ => Vec::from_iter(
+                self.to_possible_value().map(|name| format!("--sweep {}", name.get_name())),
+            ),
+        }
+    }
+}
+
+pub fn run(parts: &[Part], seed: u64) -> Result<()> {
+    catalog::build_tools().install()?;
+    let dist = Dist::build()?;
+    let parts = if parts.is_empty() { Part::value_variants() } else { parts };
+    let fails = |job: &String| {
+        let (sandbox, start) = (Sandbox::new(), Instant::now());
+        let mut runner = sandbox.command(dist.suite());
+        runner.arg("--driver").arg(dist.libcuda()).args(["--seed", &seed.to_string()]);
+        let outcome = Outcome::of(runner.args(job.split(' ')));
+        let seconds = start.elapsed().as_secs();
+        println!("==> {job} ({seconds} s)\n{}{}", outcome.stderr, outcome.stdout.trim_end());
+        !outcome.status.success()
+    };
+    let jobs = parts.iter().flat_map(|part| part.jobs());
+    let failed: Vec<_> = jobs.par_bridge().filter(fails).collect();
+    ensure!(failed.is_empty(), "these runs of the suite failed:\n  {}", failed.join("\n  "));
+    Ok(())
+}
