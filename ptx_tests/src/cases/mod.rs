@@ -6,20 +6,29 @@ mod bits;
 mod carry;
 mod compare;
 mod convert;
+mod copy;
 pub mod examples;
 mod float;
+mod hints;
 mod integer;
+mod mbarrier;
 mod memory;
 mod miscompiles;
 mod movement;
+mod narrow;
 mod programs;
 mod sequences;
+mod video;
 mod warp;
 
 use clap::ValueEnum;
 
 use crate::form::Form;
 use crate::program::Program;
+use crate::random;
+use crate::target::Target;
+
+const RANDOM_PROGRAMS: u32 = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Family {
@@ -37,12 +46,19 @@ pub enum Family {
     Barrier,
     Control,
     Call,
+    Video,
+    Asynchronous,
+    Waiting,
+    Fault,
+    Random,
 }
 
 #[derive(Default)]
 pub struct Cases {
     pub forms: Vec<Form>,
     pub programs: Vec<Program>,
+    /// The numbers of the random programs.
+    pub random: Vec<u32>,
 }
 
 impl Family {
@@ -54,17 +70,39 @@ impl Family {
             Family::Half => (float::half_precision(), vec![]),
             Family::Approximate => (approximate::forms(), vec![]),
             Family::Compare => (compare::forms(), vec![]),
-            Family::Convert => (convert::forms(), vec![]),
+            Family::Convert => ([convert::forms(), narrow::forms()].concat(), vec![]),
             Family::Registers => (
                 [movement::forms(), miscompiles::forms()].concat(),
-                programs::registers::programs(),
+                [programs::registers::programs(), programs::special::programs()].concat(),
             ),
-            Family::Memory => (memory::forms(), programs::memory::programs()),
+            Family::Memory => {
+                ([memory::forms(), hints::forms()].concat(), programs::memory::programs())
+            }
             Family::Atomic => (atomic::forms(), programs::atomic::programs()),
             Family::Warp => (warp::forms(), programs::warp::programs()),
-            Family::Barrier => (vec![], programs::barrier::programs()),
+            Family::Barrier => (
+                vec![],
+                [programs::barrier::programs(), programs::named_barrier::programs()].concat(),
+            ),
             Family::Control => (vec![], programs::control::programs()),
-            Family::Call => (vec![], programs::call::programs()),
+            Family::Call => (
+                vec![],
+                [
+                    programs::call::programs(),
+                    programs::indirect::programs(),
+                    programs::stack::programs(),
+                ]
+                .concat(),
+            ),
+            Family::Video => (video::forms(), vec![]),
+            Family::Asynchronous => {
+                ([copy::forms(), mbarrier::forms()].concat(), programs::mbarrier::programs())
+            }
+            Family::Waiting => {
+                (vec![], [programs::locks::programs(), programs::meetings::programs()].concat())
+            }
+            Family::Fault => (vec![], programs::fault::programs()),
+            Family::Random => (vec![], vec![]),
         }
     }
 }
@@ -75,6 +113,9 @@ impl Cases {
         for (forms, programs) in families.iter().map(|family| family.cases()) {
             cases.forms.extend(forms);
             cases.programs.extend(programs);
+        }
+        if families.contains(&Family::Random) {
+            cases.random = (0..RANDOM_PROGRAMS).collect();
         }
         for example in examples::all() {
             if let Some(form) = cases.forms.iter_mut().find(|form| form.opcode() == example.opcode)
@@ -93,12 +134,23 @@ impl Cases {
     pub fn matching(mut self, text: &str) -> Cases {
         self.forms.retain(|form| form.name().contains(text));
         self.programs.retain(|program| program.name.contains(text));
+        self.random.retain(|&number| random::name(number).contains(text));
+        self
+    }
+
+    pub fn up_to(mut self, newest: Target) -> Cases {
+        self.forms.retain(|form| form.target <= newest);
+        self.programs.retain(|program| program.target <= newest);
         self
     }
 
     pub fn names(&self) -> impl Iterator<Item = String> {
         let programs = self.programs.iter().map(|program| program.name.clone());
-        self.forms.iter().map(Form::name).chain(programs)
+        self.forms
+            .iter()
+            .map(Form::name)
+            .chain(programs)
+            .chain(self.random.iter().copied().map(random::name))
     }
 }
 
