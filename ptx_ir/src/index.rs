@@ -5,10 +5,12 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use ptx_parser::ast::{Item, Variable};
+
 use crate::Refusal;
 use crate::layout::Layout;
 pub use crate::layout::{AddressPatch, Contents, Run};
-use crate::names::{Declarations, declared_names};
+use crate::names::{Declarations, declared_names, inner_name, inner_variables};
 use crate::refusal::Result;
 
 /// A loaded module.
@@ -89,18 +91,25 @@ impl ModuleIndex {
         }
         let kernels = declarations.kernels().map(str::to_owned).collect();
 
-        let mut variables = Vec::new();
-        for variable in declarations.device_variables() {
+        let describe = |name: String, variable: &Variable| {
             let layout = Layout::of(variable);
-            variables.push(DeviceVariable {
-                name: variable.name.value.to_owned(),
+            DeviceVariable {
+                name,
                 size: layout.as_ref().map_or(0, |layout| layout.size),
                 align: layout.as_ref().map_or(1, |layout| layout.align),
                 managed: variable.managed,
                 contents: layout
                     .and_then(|layout| declarations.contents(variable, &layout))
                     .map_err(refuse),
-            });
+            }
+        };
+        let outer = declarations.device_variables();
+        let mut variables: Vec<_> = outer.map(|v| describe(v.name.value.to_owned(), v)).collect();
+        for item in &module.items {
+            if let Item::Function(function) = &item.value {
+                let inner = inner_variables(&text, function);
+                variables.extend(inner.iter().map(|v| describe(inner_name(function, v), v)));
+            }
         }
         let sm = module.header.value.sm;
         Ok(Self { text, sm, pieces, by_name, kernels, variables, call_table: OnceLock::new() })

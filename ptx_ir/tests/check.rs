@@ -60,7 +60,7 @@ fn what_declares_no_name_breaks_the_whole_module() {
 #[test]
 fn valid_ptx_that_is_not_translated_is_a_fault_only_for_translation() {
     let text =
-        module(".entry k() { .global .u32 inner; st.global.u32 [inner], 1; bar.sync 1, 64; }");
+        module(".entry k() { .reg .b32 r; mov.u32 r, %clusterid.x; barrier.cluster.arrive; }");
     assert_eq!(validate(&text).faults, []);
     assert_eq!(translate_all(&text, |_| Ok(())).kernels[0].faults.len(), 2);
 }

@@ -94,7 +94,7 @@ fn addresses_are_left_for_the_driver_whole_or_by_the_byte() {
 #[test]
 fn a_bad_initial_value_does_not_break_the_module() {
     for (declaration, cause) in [
-        (".func f() {} .global .u64 table = f;", "address of the function `f`"),
+        (".entry f() {} .global .u64 table = f;", "address of the kernel `f`"),
         (".global .u8 v[2] = {1, 2, 3};", "more than 2 initial values"),
         (".global .u64 p = missing;", "`missing` is not declared"),
         (".global .b64 v[4611686018427387904];", "larger than the limit"),

@@ -17,9 +17,14 @@ pub fn program_files() -> Vec<String> {
     files
 }
 
-/// The program `file`, as nvcc builds it with no flags.
+/// What nvcc must be told: nothing, unless nvcc 12's default of `sm_52` is too old for the program.
+pub fn required_flags(file: &str) -> &'static [&'static str] {
+    if ["histogram.cu", "waiting.cu"].contains(&file) { &["-arch=sm_75"] } else { &[] }
+}
+
+/// The program `file`, as nvcc builds it with no other flags.
 pub fn program(cuda: Cuda, file: &str) -> PathBuf {
-    build::nvcc(cuda, &program_source(file), &[])
+    build::nvcc(cuda, &program_source(file), required_flags(file))
 }
 
 /// For tests in which it does not matter what is computed.

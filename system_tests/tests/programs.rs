@@ -2,11 +2,11 @@
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use system_tests::{any_program, program, program_files};
-use test_support::{Cuda, Dist, Outcome, Sandbox, decode_log, dist};
+use test_support::{Cuda, Dist, Outcome, Sandbox, build, decode_log, dist, program_source};
 
 /// A copy of the distribution whose worker cannot be started.
 static NO_WORKER: LazyLock<Dist> = LazyLock::new(|| {
@@ -23,8 +23,8 @@ fn run_without_worker(sandbox: &Sandbox, program: &Path) -> Outcome {
     Outcome::of(sandbox.command(program).env("LD_LIBRARY_PATH", NO_WORKER.lib_dir()))
 }
 
-fn check(cuda: Cuda, file: &str) {
-    let (sandbox, program) = (Sandbox::new(), program(cuda, file));
+fn check(program: PathBuf) {
+    let sandbox = Sandbox::new();
     let executed = sandbox.path("executed.s");
     let first = Outcome::of(sandbox.preloaded(&program).env(decode_log::VARIABLE, &executed));
     for outcome in [first, run_without_worker(&sandbox, &program)] {
@@ -37,16 +37,28 @@ fn check(cuda: Cuda, file: &str) {
 macro_rules! programs {
     ($($name:ident.$extension:ident),* $(,)?) => {
         $(mod $name {
+            use super::*;
+
             pub const FILE: &str = concat!(stringify!($name), ".", stringify!($extension));
 
             #[test]
             fn on_cuda_12() {
-                super::check(super::Cuda::V12, FILE);
+                check(program(Cuda::V12, FILE));
             }
 
             #[test]
             fn on_cuda_13() {
-                super::check(super::Cuda::V13, FILE);
+                check(program(Cuda::V13, FILE));
+            }
+
+            #[test]
+            fn with_debug_information() {
+                check(build::nvcc(Cuda::V13, &program_source(FILE), &["-G", "-arch=sm_86"]));
+            }
+
+            #[test]
+            fn built_by_clang() {
+                check(build::clang_cuda(Cuda::V12, &program_source(FILE)));
             }
         })*
 
@@ -58,10 +70,16 @@ macro_rules! programs {
 }
 
 programs! {
+    async_copy.cu,
+    cooperative.cu,
+    cub_sort.cu,
     driver_vadd.c,
     equalize.cu,
     graph_search.cu,
+    heap.cu,
+    histogram.cu,
     layernorm.cu,
+    libm_tour.cu,
     nbody.cu,
     probing.cu,
     reduce.cu,
@@ -69,6 +87,8 @@ programs! {
     sgemm.cu,
     softmax.cu,
     vector_add.cu,
+    virtual_calls.cu,
+    waiting.cu,
 }
 
 /// So the second runs above cannot have started one.

@@ -11,11 +11,25 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use crate::{Cuda, Outcome, lock, soft_gpu_library, target_dir, tools};
+use crate::{Cuda, Outcome, lock, program_source, soft_gpu_library, target_dir, tools};
 
 /// `nvcc SOURCE FLAGS…`: with no flags, a program as a user would build it.
 pub fn nvcc(cuda: Cuda, source: &Path, flags: &[&str]) -> PathBuf {
     compile(Command::new(cuda.nvcc()).arg(source).args(flags), source)
+}
+
+/// A whole CUDA program as clang builds it, with PTX for `sm_86` and the static runtime.
+pub fn clang_cuda(cuda: Cuda, source: &Path) -> PathBuf {
+    let mut clang = Command::new(tools::llvm("clang"));
+    clang.args(["-O3", "-w", "--cuda-gpu-arch=sm_86", "--cuda-include-ptx=all"]);
+    clang.arg(path_flag("--cuda-path=", cuda.include_dir().join("..")));
+    clang
+        .arg(path_flag("--ptxas-path=", cuda.ptxas()))
+        .arg("-B")
+        .arg(cuda.nvcc().with_file_name(""));
+    clang.arg("-I").arg(program_source(""));
+    clang.arg(source).arg("-L").arg(cuda.lib_dir()).args(["-lcudart_static", "-lstdc++", "-lm"]);
+    compile(&mut clang, source)
 }
 
 /// `cc SOURCE FLAGS…`
@@ -38,9 +52,11 @@ pub fn hip_code_object(source: &Path, flags: &[&str]) -> PathBuf {
     compile(hip_compiler(source).args(device_only).args(flags), source)
 }
 
+fn path_flag(flag: &str, path: PathBuf) -> OsString {
+    OsString::from_iter([flag.into(), path.into_os_string()])
+}
+
 fn hip_compiler(source: &Path) -> Command {
-    let path_flag =
-        |flag: &str, path: PathBuf| OsString::from_iter([flag.into(), path.into_os_string()]);
     let mut clang = Command::new(tools::llvm("clang++"));
     clang.args(["-O3", "--offload-arch=gfx1100", "-mcode-object-version=5"]);
     // Without a version, clang declares no device maths functions.

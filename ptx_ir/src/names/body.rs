@@ -8,6 +8,8 @@ use ptx_parser::modifiers::{StateSpace, Vector};
 use ptx_parser::{Diagnostic, Instruction, Span, Spanned};
 
 use super::Linker;
+use super::declarations::inner_name;
+use super::pointers::names_in;
 use super::scopes::{Registers, Scope, Symbol, without_number};
 use crate::builder::{Builder, Variables};
 use crate::ir::*;
@@ -23,7 +25,9 @@ const COMMON_SPECIAL_REGISTERS: [&str; 7] =
 pub(super) struct Resolver<'r, 'a> {
     pub b: Builder<'r>,
     pub linker: &'r mut Linker<'a>,
-    is_kernel: bool,
+    syntax: &'a ast::Function<'a>,
+    /// The function's own `.global` and `.const` variables.
+    pub device_variables: HashMap<VariableId, &'r ast::Variable<'r>>,
     /// The open scopes, outermost first. The first holds the parameters.
     scopes: Vec<Scope<'r>>,
     /// By declaration, number in a range, and lane.
@@ -57,7 +61,8 @@ pub(super) fn resolve<'a>(
     let mut resolver = Resolver {
         b: Builder::new(&mut function, variables),
         linker,
-        is_kernel: syntax.is_kernel,
+        syntax,
+        device_variables: HashMap::new(),
         scopes: vec![Scope::default()],
         registers: HashMap::new(),
         broken,
@@ -124,7 +129,7 @@ impl<'r> Resolver<'r, '_> {
                         Ok(Formal::Memory(id))
                     }
                     Some(Symbol::Register(registers @ Registers { lanes: 1, .. }, _))
-                        if !self.is_kernel =>
+                        if !self.syntax.is_kernel =>
                     {
                         Ok(Formal::Register(self.register(variable.name.value, registers, 0, 0)))
                     }
@@ -211,12 +216,7 @@ impl<'r> Resolver<'r, '_> {
     fn try_declare(&mut self, variable: &'r ast::Variable<'r>) -> Result<()> {
         let (name, span) = (variable.name, variable.name.span);
         let symbol = match variable.space {
-            StateSpace::Global | StateSpace::Const => {
-                return Err(unsupported(
-                    span,
-                    format!("a `{}` variable inside a function", variable.space),
-                ));
-            }
+            StateSpace::Global | StateSpace::Const => self.declare_on_device(variable)?,
             StateSpace::Reg
                 if variable.initializer.is_some() || !variable.dimensions.is_empty() =>
             {
@@ -231,7 +231,10 @@ impl<'r> Resolver<'r, '_> {
             }
             _ => {
                 let layout = Layout::of(variable)?;
-                Symbol::Variable { id: self.allocate(variable, &layout)?, stride: layout.stride }
+                Symbol::Variable {
+                    id: self.allocate(name.value, variable, &layout)?,
+                    stride: layout.stride,
+                }
             }
         };
         let scope = self.scopes.last_mut().expect("a body's braces are balanced");
@@ -243,8 +246,25 @@ impl<'r> Resolver<'r, '_> {
         }
     }
 
-    pub fn allocate(&self, variable: &ast::Variable, layout: &Layout) -> Result<VariableId> {
-        let (name, span) = (variable.name, variable.name.span);
+    fn declare_on_device(&mut self, variable: &'r ast::Variable<'r>) -> Result<Symbol<'r>> {
+        if let Some(name) = names_in(variable).into_iter().find(|name| self.local(name).is_some()) {
+            let what = format!("the address of the function's own `{name}` in an initialiser");
+            return Err(unsupported(variable.name.span, what));
+        }
+        let layout = Layout::of(variable)?;
+        let id = self.allocate(&inner_name(self.syntax, variable), variable, &layout)?;
+        self.linker.declarations.check_contents(variable)?;
+        self.device_variables.insert(id, variable);
+        Ok(Symbol::Variable { id, stride: layout.stride })
+    }
+
+    pub fn allocate(
+        &self,
+        name: &str,
+        variable: &ast::Variable,
+        layout: &Layout,
+    ) -> Result<VariableId> {
+        let span = variable.name.span;
         let is_extern = variable.linkage == Some(Linkage::Extern);
         let storage = match variable.space {
             StateSpace::Shared if is_extern && layout.size == 0 => Storage::DynamicShared,
@@ -264,13 +284,7 @@ impl<'r> Resolver<'r, '_> {
             }
         };
         let Layout { size, align, .. } = *layout;
-        Ok(self.b.new_variable(Variable {
-            name: name.value.to_owned(),
-            storage,
-            size,
-            align,
-            span,
-        }))
+        Ok(self.b.new_variable(Variable { name: name.to_owned(), storage, size, align, span }))
     }
 
     fn instruction(
@@ -298,7 +312,7 @@ impl<'r> Resolver<'r, '_> {
             Instruction::Control(Control::IndexedBranch(brx)) => {
                 self.branch(guard, &brx.targets, Some(&brx.index))
             }
-            Instruction::Control(Control::Exit(_)) if self.is_kernel => {
+            Instruction::Control(Control::Exit(_)) if self.syntax.is_kernel => {
                 self.branch(guard, &exit, None)
             }
             Instruction::Control(Control::Return(_)) => self.branch(guard, &exit, None),

@@ -2,7 +2,9 @@
 
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::LazyLock;
 
+use memchr::memmem::Finder;
 use ptx_parser::ast::{self, Broken, Item, Linkage, Name};
 use ptx_parser::modifiers::StateSpace;
 use ptx_parser::{Diagnostic, Kind, Span};
@@ -50,6 +52,34 @@ pub(crate) fn declared_names<'a>(item: &Item<'a>) -> Vec<Name<'a>> {
         Item::Broken(broken) => Vec::from_iter(broken.name),
         Item::File { .. } | Item::Hint => Vec::new(),
     }
+}
+
+/// The name by which the driver knows a `.global` or `.const` variable inside a function. Scopes may
+/// repeat a name, so it includes the place in the body.
+pub(crate) fn inner_name(function: &ast::Function, variable: &ast::Variable) -> String {
+    let place = variable.name.span.range().start - function.name.span.range().start;
+    format!("{}.{}.{place}", function.name, variable.name)
+}
+
+/// The `.global` and `.const` variables inside a function. Hardly any has one, so its body is parsed
+/// only if one of those words stands apart from an opcode.
+pub(crate) fn inner_variables<'a>(
+    text: &'a str,
+    function: &ast::Function,
+) -> Vec<ast::Variable<'a>> {
+    static WORDS: LazyLock<[Finder; 2]> = LazyLock::new(|| [".global", ".const"].map(Finder::new));
+    let Some(body) = function.body else { return Vec::new() };
+    let bytes = &text.as_bytes()[body.range()];
+    let mut places = WORDS.iter().flat_map(|word| word.find_iter(bytes));
+    if !places.any(|place| !bytes[..place].last().is_some_and(u8::is_ascii_alphanumeric)) {
+        return Vec::new();
+    }
+    let declared =
+        ptx_parser::statements(text, body).flatten().flat_map(|statement| match statement.value {
+            ast::Statement::Variables(variables) => variables,
+            _ => Vec::new(),
+        });
+    declared.filter(is_device_variable).collect()
 }
 
 fn is_device_variable(variable: &ast::Variable) -> bool {
@@ -196,10 +226,10 @@ impl<'a> Declarations<'a> {
     }
 
     /// Checks that the driver can initialise `variable`, and all that it points to.
-    pub(super) fn check_contents(&self, variable: &'a ast::Variable<'a>) -> Result<()> {
+    pub(super) fn check_contents(&self, variable: &ast::Variable) -> Result<()> {
         let (mut seen, mut pending) = (HashSet::new(), vec![variable]);
         while let Some(variable) = pending.pop() {
-            if seen.insert(variable.name.value) {
+            if seen.insert(variable.name.span.range().start) {
                 for patch in self.contents(variable, &Layout::of(variable)?)?.addresses {
                     if let Some(Declared::Variable(target)) = self.get(&patch.variable) {
                         pending.push(target);

@@ -18,7 +18,7 @@ use std::collections::{HashMap, VecDeque};
 
 use ptx_parser::{Diagnostic, Span, ast};
 
-pub(crate) use declarations::{Declarations, declared_names};
+pub(crate) use declarations::{Declarations, declared_names, inner_name, inner_variables};
 
 use crate::ir::{Function, FunctionId, Module, Terminator, VariableId};
 use crate::refusal::{Result, invalid, unsupported};

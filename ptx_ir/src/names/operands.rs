@@ -166,7 +166,7 @@ impl<'r> Resolver<'r, '_> {
         let id = match self.linker.variable_ids.get(name) {
             Some(&id) => id,
             None => {
-                let id = self.allocate(variable, &layout)?;
+                let id = self.allocate(name, variable, &layout)?;
                 self.linker.variable_ids.insert(variable.name.value, id);
                 self.linker.declarations.check_contents(variable)?;
                 id

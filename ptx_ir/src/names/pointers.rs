@@ -137,6 +137,9 @@ impl<'a> Resolver<'_, 'a> {
                 return Ok((shape, functions));
             }
             (Some(Symbol::CallTargets(names)), _) => names.iter().map(|name| name.value).collect(),
+            (Some(Symbol::Variable { id, .. }), _) => {
+                self.device_variables.get(&id).map_or(Vec::new(), |table| names_in(table))
+            }
             (None, Some(Declared::Variable(table))) => names_in(table),
             (None, None) => return Err(self.undeclared(name, span)),
             _ => Vec::new(),

@@ -67,7 +67,7 @@ mov.u32 %tid.x, %r1;
 ld.global.v4.f32 {%f1, %f2}, [%out];
 bra nowhere;
 .reg .b32 twice, twice;
-mov.u32 %r1, %smid;"
+mov.u32 %r1, %clusterid.x;"
         ));
     }
 
@@ -109,27 +109,82 @@ mod reconvergence {
     }
 }
 
-mod split_warps {
+mod exits {
+    use super::*;
+
+    #[test]
+    fn a_caller_returns_if_its_callee_has_exited() {
+        assert_snapshot!(show(
+            "exits",
+            ".func f() { exit; } .func g() { call f; } .entry k() { call g; trap; }"
+        ));
+    }
+}
+
+mod lanes {
     use super::*;
 
     const SHUFFLE: &str = "shfl.sync.bfly.b32 %r1, %r1, 1, 31, -1;";
+    const LOCK: &str =
+        "spin: atom.global.cas.b32 %r1, [%out], 0, 1; setp.ne.u32 %p0, %r1, 0; @%p0 bra spin;";
 
-    #[test]
-    fn meeting_points_on_one_path_are_not_watched() {
-        let body = format!("{SHUFFLE} @%p1 ret; {SHUFFLE}");
-        assert_eq!(after("split warps", &body), after("predication", &body));
+    /// `%p1` differs between lanes, `%p2` between the rows of a block, and `%p3` between blocks.
+    fn text(body: &str) -> String {
+        let conditions = "mov.u32 %r2, %laneid; setp.lt.u32 %p1, %r2, 5;
+            mov.u32 %r3, %tid.y; setp.lt.u32 %p2, %r3, 5;
+            mov.u32 %r4, %ctaid.x; setp.lt.u32 %p3, %r4, 5;";
+        after("lanes", &format!("{conditions} {body}"))
+    }
+
+    fn treatment(body: &str) -> &'static str {
+        let text = text(body);
+        assert!(!text.contains("error"), "{text}");
+        match (text.contains("awaited"), text.contains("missed_lanes")) {
+            (true, _) => "scheduled",
+            (false, true) => "watched",
+            (false, false) => "left alone",
+        }
     }
 
     #[test]
-    fn a_meeting_point_is_watched_in_a_loop_but_not_after_one() {
-        let is_watched = |body: String| after("split warps", &body).contains("missed_lanes");
-        assert!(is_watched(format!("again: @%p1 {SHUFFLE} @%p2 bra again;")));
-        assert!(!is_watched(format!("again: @%p2 bra done; bra again; done: {SHUFFLE}")));
+    fn common_code_pays_nothing() {
+        for body in [
+            format!("{SHUFFLE} @%p1 ret; {SHUFFLE}"),
+            format!("again: @%p1 bra again; {SHUFFLE}"),
+            format!("again: {SHUFFLE} @%p1 st.global.b32 [%out], 1; bar.sync 0; @%p3 bra again;"),
+            format!("@%p1 {SHUFFLE} bar.sync 0; {SHUFFLE}"),
+            format!("@%p3 {SHUFFLE} @!%p3 {SHUFFLE}"),
+            "again: @%p1 bra skip; activemask.b32 %r5; bar.warp.sync %r5; skip: @%p3 bra again;".into(),
+            "@%p1 bra skip; spin: ld.volatile.global.u32 %r1, [%out]; setp.eq.u32 %p0, %r1, 0;
+             @%p0 bra spin; skip: bar.sync 0; st.global.b32 [%out], 1;"
+                .into(),
+            "retry: mov.b32 %r5, %r1; add.s32 %r6, %r5, 3; atom.global.cas.b32 %r1, [%out], %r5, %r6;
+             setp.ne.u32 %p0, %r1, %r5; @%p0 bra retry; st.global.b32 [%out], 1;"
+                .into(),
+        ] {
+            assert_eq!(treatment(&body), "left alone", "{body}");
+        }
     }
 
     #[test]
-    fn meeting_points_in_both_arms_are_watched() {
-        assert_snapshot!(after("split warps", &format!("@%p1 {SHUFFLE} @!%p1 {SHUFFLE}")));
+    fn a_branch_on_the_row_is_only_watched() {
+        assert_eq!(treatment(&format!("@%p2 {SHUFFLE} {SHUFFLE}")), "watched");
+    }
+
+    #[test]
+    fn lanes_that_wait_for_each_other_are_scheduled() {
+        for body in [
+            format!("{LOCK} st.global.b32 [%out], 0;"),
+            format!("again: @%p1 {SHUFFLE} @%p3 bra again;"),
+            format!("again: {SHUFFLE} @%p1 bra again; {SHUFFLE}"),
+        ] {
+            assert_eq!(treatment(&body), "scheduled", "{body}");
+        }
+    }
+
+    #[test]
+    fn meetings_in_both_arms_go_to_one_hub() {
+        assert_snapshot!(text("@%p1 bar.warp.sync -1; @!%p1 bar.warp.sync -1;"));
     }
 }
 
@@ -165,8 +220,8 @@ mod instructions {
     fn what_cannot_be_translated_is_refused_by_name() {
         assert_snapshot!(after(
             "instructions",
-            "bar.sync 1, 64;
-isspacep.const %p1, %out;
+            "bar.sync 1, 48;
+cvta.shared.u32 %r1, %r2;
 ld.global.u32 %r1, [%r2];
 st.param.u32 [out], %r1;
 .shared .b32 cell; ld.global.u32 %r1, [cell];"

@@ -19,9 +19,7 @@ fn an_untranslated_instruction_is_refused_by_name() {
     for statement in [
         "wgmma.wait_group.sync.aligned 0;",
         "tex.2d.v4.f32.f32 %quad, [texture, {%f32, %f32}];",
-        "vmad.s32.s32.s32 %s32, -%s32.b0, %s32.h1, %s32;",
         "barrier.cluster.arrive ;",
-        "mov.v4.u32 %quad, %tid;",
         // Each of these has a translated form that differs by one modifier.
         "cvt.rs.f16x2.f32 %b32, %f32, %f32, %b32;",
         "add.f32.f16 %f32, %f16, %f32;",
@@ -40,7 +38,6 @@ fn an_untranslated_instruction_is_refused_by_name() {
 fn an_untranslated_operand_is_refused_by_name() {
     for (statement, what) in [
         ("ld.global.u32 %u32, [%u64].unified;", "a `.unified` address"),
-        ("ld.global.u32 %u32, table[%u32+1];", "indexing an array by a register"),
         ("mov.u64 %u64, texture;", "a `.texref` variable"),
         ("mov.u32 %u32, %envreg31;", "the special register `%envreg31`"),
     ] {

@@ -36,7 +36,7 @@ fn an_unsupported_instruction_is_refused_by_name() {
     launch_ptx(&fixture("broken.ptx"), &["unsupported", "sound"])
         .assert_stdout_has("unsupported: CUDA_ERROR_INVALID_PTX\nsound: CUDA_SUCCESS")
         .assert_stderr_has("broken.ptx:15:")
-        .assert_stderr_has("`vabsdiff4.u32.u32.u32` is not supported");
+        .assert_stderr_has("`getctarank.u32` is not supported");
 }
 
 #[test]

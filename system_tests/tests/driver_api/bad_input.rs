@@ -102,7 +102,11 @@ fn a_damaged_fat_binary_fails_to_load() {
 }
 
 fn assert_sticky(body: &str, code: u32, cause: &str) {
-    let outcome = attempt(module(body), &["k"]);
+    assert_module_is_sticky(&module(body), code, cause);
+}
+
+fn assert_module_is_sticky(module: &str, code: u32, cause: &str) {
+    let outcome = attempt(module, &["k"]);
     let steps = ["synchronize", "a later allocation", "a later launch"];
     assert_eq!(outcome.stdout, steps.map(|step| format!("{step} gives {code}\n")).concat());
     assert_eq!(outcome.stderr.matches(cause).count(), 1, "{outcome}");
@@ -115,22 +119,20 @@ fn a_read_outside_memory_is_a_sticky_error() {
 }
 
 #[test]
-fn lanes_that_meet_at_different_instructions_or_turns_are_a_sticky_error() {
-    const SWAP: &str = "shfl.sync.bfly.b32 %r, %r, 1, 31, -1;";
-    let start = ".reg .pred odd; mov.u32 %r, %laneid; and.b32 %r, %r, 1; setp.eq.u32 odd, %r, 1;";
-    for meetings in [
-        format!("@odd {SWAP} @!odd {SWAP}"),
-        format!(
-            ".reg .pred second; mov.pred second, 0; again: @odd {SWAP} not.pred odd, odd; not.pred second, second; @second bra again;"
-        ),
-        "@odd bar.sync 0; st.global.u32 [%p], 1; @!odd bar.sync 0;".to_owned(),
-    ] {
-        assert_sticky(
-            &format!("{start} {meetings} st.global.u32 [%p], %r;"),
-            719,
-            "wait for each other",
-        );
-    }
+fn lanes_that_can_never_meet_are_a_sticky_error() {
+    let body = ".reg .pred low; mov.u32 %r, %laneid; setp.lt.u32 low, %r, 3;
+        @low bar.warp.sync -1; @!low bar.warp.sync -1;
+        @low bar.warp.sync -1; @!low shfl.sync.bfly.b32 %r, %r, 1, 31, -1; st.global.u32 [%p], %r;";
+    assert_sticky(body, 719, "a kernel would hang");
+}
+
+#[test]
+fn lanes_that_part_in_a_recursive_function_are_a_sticky_error() {
+    let function = ".func f(.reg .b32 depth) { .reg .pred last; .reg .b32 less;
+        setp.eq.u32 last, depth, 0; sub.u32 less, depth, 1;
+        @last bar.warp.sync -1; @!last call f, (less); }";
+    let kernel = kernel("k", "mov.u32 %r, %laneid; and.b32 %r, %r, 1; call f, (%r);");
+    assert_module_is_sticky(&[HEADER, function, &kernel].concat(), 719, "in a recursive function");
 }
 
 #[test]

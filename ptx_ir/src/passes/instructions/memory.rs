@@ -247,8 +247,8 @@ impl Transfer {
         mmio: bool,
     ) -> Result<Self> {
         let strong = semantics.filter(|&semantics| semantics != Semantics::Weak);
-        if ty == Type::B128 && (strong.is_some() || vector.is_some()) {
-            return Err(unsupported(b.span(), "a `.b128` access that is atomic or a vector"));
+        if ty == Type::B128 && vector.is_some() {
+            return Err(unsupported(b.span(), "a vector of `.b128`"));
         }
         // `.volatile` is relaxed at the scope of the system.
         let order =

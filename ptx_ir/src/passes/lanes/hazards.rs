@@ -54,7 +54,10 @@ pub(super) fn find(function: &Function, has_stack: bool) -> Hazards {
         let sides: Vec<_> =
             flow.successors(branch).map(|first| search.side(branch, first)).collect();
         for (own, other) in [(&sides[0], &sides[1]), (&sides[1], &sides[0])] {
-            let starves = other.writes && own.polls.iter().any(|header| region.contains(header));
+            // LLVM may move a write from inside the loop to after it.
+            let starves = own.polls.iter().filter(|header| region.contains(header)).any(|header| {
+                other.writes || (own.writes && search.polling[header].blocks.contains(&branch))
+            });
             let mut unpaired = own.meetings.iter().filter(|&&meeting| {
                 region.contains(&meeting.0) && search.may_wait_elsewhere(branch, meeting, other)
             });

@@ -1,8 +1,8 @@
-// One variable has an initial value that cuprous refuses: the address of a function.
+// One variable has an initial value that cuprous refuses: the address of a kernel.
 #include "check.h"
 
-__device__ int one() { return 1; }
-__device__ int (*broken)() = one;
+__global__ void kernel() {}
+__device__ void (*broken)() = kernel;
 __device__ int sound = 7;
 
 int main() {
