@@ -88,7 +88,11 @@ impl Form {
     }
 
     pub fn brief(self) -> Form {
-        Form { brief: true, ..self }
+        self.brief_if(true)
+    }
+
+    pub fn brief_if(self, brief: bool) -> Form {
+        Form { brief, ..self }
     }
 
     pub fn on(self, target: Target) -> Form {

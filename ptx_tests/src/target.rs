@@ -21,8 +21,8 @@ impl Target {
     pub fn directives(self) -> &'static str {
         match self {
             Target::Sm60 => ".version 8.5\n.target sm_60",
-            Target::Sm90 => ".version 8.5\n.target sm_90",
-            Target::Sm100 => ".version 8.8\n.target sm_100",
+            Target::Sm90 => ".version 8.6\n.target sm_90",
+            Target::Sm100 => ".version 9.1\n.target sm_100",
         }
     }
 }

@@ -23,8 +23,8 @@ fn report(cases: Cases, device: impl FnMut(&mut Launch) -> Result<(), String>) -
 
 /// Runs a kernel that holds only variants of `not.b32`, with `not` as its instruction.
 fn run_not(launch: &mut Launch, not: fn(u32) -> u32) -> Result<(), String> {
-    let [Argument::Buffer(results), Argument::Buffer(rows), _] = &mut launch.arguments[..] else {
-        panic!("a batch takes two buffers and a value");
+    let [Argument::Buffer(results), Argument::Buffer(rows), ..] = &mut launch.arguments[..] else {
+        panic!("a batch takes two buffers first");
     };
     let block = launch.block[0] as usize;
     let variants = launch.ptx.split("{\n").filter(|text| text.contains("not.b32"));

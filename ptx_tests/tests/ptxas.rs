@@ -16,15 +16,17 @@ fn ptxas_accepts_every_module() {
     assert!(complaints.is_empty(), "{}", complaints.join("\n"));
 }
 
+/// For a virtual architecture, `ptxas` checks a module and generates no code.
 fn complaints(module: &str) -> Option<String> {
     let sandbox = Sandbox::new();
     let mut ptxas = Command::new(Cuda::V13.ptxas());
-    ptxas.args(["-arch=sm_100", "-O0", "-o"]).arg(sandbox.path("m.cubin"));
+    ptxas.arg("-arch=compute_100");
     let outcome = Outcome::of(ptxas.arg(sandbox.write("m.ptx", module)));
     let with_its_line = |complaint: &str| {
         let number = complaint.split_once(", line ").and_then(|(_, rest)| rest.split_once(';'));
         let line = number.and_then(|(n, _)| module.lines().nth(n.parse::<usize>().ok()? - 1));
         format!("{complaint}\n    {}\n", line.unwrap_or_default().trim())
     };
-    (!outcome.status.success()).then(|| outcome.stderr.lines().map(with_its_line).collect())
+    let complaints: String = outcome.stderr.lines().map(with_its_line).collect();
+    (!outcome.status.success()).then(|| format!("{complaints}{}", outcome.status))
 }

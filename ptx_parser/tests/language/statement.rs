@@ -75,7 +75,23 @@ pub struct Statement {
 impl Statement {
     /// A statement of this form, whose operands have the types that the declaration asks for.
     pub fn of(form: &Form, opcode: &'static str, choose: &mut impl Choose) -> Self {
-        let mut statement = Self::untyped(form, opcode, choose);
+        let mut modifiers = Vec::new();
+        for slot in form.modifiers {
+            if !slot.optional || choose.one_in(3) {
+                modifiers.push(choose.one_of(slot.words));
+            }
+        }
+        Self::spelled(form, opcode, modifiers, choose)
+    }
+
+    /// As [`Self::of`], with these modifiers.
+    pub fn spelled(
+        form: &Form,
+        opcode: &'static str,
+        modifiers: Vec<&'static str>,
+        choose: &mut impl Choose,
+    ) -> Self {
+        let mut statement = Self { opcode, modifiers, operands: Self::placeholders(form, choose) };
         let text = statement.to_string();
         let style = Style::new(opcode, choose);
         let mut usages = Vec::new();
@@ -95,13 +111,7 @@ impl Statement {
         statement
     }
 
-    fn untyped(form: &Form, opcode: &'static str, choose: &mut impl Choose) -> Self {
-        let mut modifiers = Vec::new();
-        for slot in form.modifiers {
-            if !slot.optional || choose.one_in(3) {
-                modifiers.push(choose.one_of(slot.words));
-            }
-        }
+    fn placeholders(form: &Form, choose: &mut impl Choose) -> Vec<(bool, String)> {
         let slots = form.operands.iter().filter(|slot| !slot.optional || choose.one_in(3));
         let placeholder = |shape| match shape {
             Shape::Plain => "x",
@@ -111,8 +121,7 @@ impl Statement {
             Shape::Coordinates => "[x, y]",
             Shape::List => "()",
         };
-        let operands = slots.map(|slot| (slot.after_bar, placeholder(slot.shape).into())).collect();
-        Self { opcode, modifiers, operands }
+        slots.map(|slot| (slot.after_bar, placeholder(slot.shape).into())).collect()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use itertools::iproduct;
+use itertools::{Itertools, iproduct};
 
 use super::float::flushing;
 use super::optional;
@@ -33,6 +33,17 @@ impl Test {
         )
         .map(|(combine, test)| Test { combine: Some(combine), ..test });
         alone.chain(combined).collect()
+    }
+
+    /// Every comparison of `ty` with every operator. Every third negates `c`.
+    fn crossed(ty: Type) -> impl Iterator<Item = Test> {
+        let operators = BIT_OPERATORS.map(Some).into_iter().chain([None]);
+        iproduct!(operators, Comparison::all_for(ty), flushing(ty)).enumerate().map(
+            move |(index, (operator, comparison, (ftz, _)))| {
+                let combine = operator.map(|operator| (operator, index % 3 == 1));
+                Test { ty, comparison, ftz, combine }
+            },
+        )
     }
 
     fn text(self, name: &str, types: &str, destinations: &str) -> String {
@@ -100,29 +111,35 @@ impl Test {
 fn set_results(ty: Type) -> &'static [Type] {
     match ty {
         F16 => &[U16, S16, U32, S32, F16, BF16],
-        BF16 => &[U16, S16, U32, S32],
+        BF16 => &[U16, S16, U32, S32, BF16],
         F16X2 => &[U32, S32, F16X2],
         BF16X2 => &[U32, S32, BF16X2],
         _ => &[U32, S32, F32, F16, BF16],
     }
 }
 
-/// Results of 16 bits come without `lo`, `ls`, `hi` and `hs`, and `.bf16` ones without `.ftz`.
+/// A `.bf16` result comes without `.ftz`.
 fn set_exists(test: Test, result: Type) -> bool {
-    let unsigned_only = ["lo", "ls", "hi", "hs"].contains(&test.comparison.name);
-    !(unsigned_only && result.bits() == 16 || test.ftz && result == BF16)
+    !(test.ftz && result == BF16)
 }
 
 pub fn forms() -> Vec<Form> {
     let mut forms = Vec::new();
     for ty in SCALARS.into_iter().chain(HALVES) {
-        // `set` differs from `setp` in its result alone, so the result types take turns.
+        // `set` differs from `setp` in its result alone, so one type of result gets all the inputs.
         let mut results = set_results(ty).iter().cycle();
         for test in Test::all_for(ty) {
             let result = results.find(|&&result| set_exists(test, result));
             forms.extend([test.setp(), test.set(*result.expect("some result type exists"))]);
         }
+        for test in Test::crossed(ty) {
+            let results = set_results(ty).iter().filter(|&&result| set_exists(test, result));
+            forms.extend(
+                results.map(|&result| test.set(result)).chain([test.setp()]).map(Form::brief),
+            );
+        }
     }
+    let mut forms = forms.into_iter().unique_by(|form| form.text.clone()).collect_vec();
     forms.push(Form::statements("setp.lt.s32 _|$d, $a, $b", &[PRED], &[S32; 2], |[a, b, ..]| {
         [S32.value(a) >= S32.value(b)]
     }));

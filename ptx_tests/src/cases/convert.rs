@@ -10,6 +10,7 @@ use crate::reference::convert::{
 };
 use crate::reference::float::{Clamp, Mode};
 use crate::reference::{Format, Rounding};
+use crate::target::Target;
 use crate::types::{B32, BF16X2, F16X2, F32, S8, S16, S32, S64, Type, U8, U16, U32, U64, UNTYPED};
 
 const INTEGERS: [Type; 8] = [U8, U16, U32, U64, S8, S16, S32, S64];
@@ -55,24 +56,22 @@ fn between_integers() -> Vec<Form> {
 }
 
 /// `.sat` is redundant on the way to an integer and leaves only 0 or 1 on the way from one, and
-/// `.ftz` has nothing to flush there. Such forms are tried in one rounding mode.
+/// `.ftz` has nothing to flush there. Such forms are brief, but for one rounding mode.
 fn with_integers() -> Vec<Form> {
     let mut forms = Vec::new();
     for (integer, format) in iproduct!(INTEGERS, FORMATS) {
         let float = Type::Float(format);
         for mode in modes(&Rounding::TO_FLOAT, &[format]) {
-            if mode.rounding == Rounding::RN || !mode.ftz && mode.clamp == Clamp::None {
-                forms.push(cvt(mode, float, integer, move |a| {
-                    integer_to_float(format, integer, mode, a)
-                }));
-            }
+            let brief = mode.rounding != Rounding::RN && (mode.ftz || mode.clamp != Clamp::None);
+            let form =
+                cvt(mode, float, integer, move |a| integer_to_float(format, integer, mode, a));
+            forms.push(form.brief_if(brief));
         }
         for mode in modes(&Rounding::TO_INTEGER, &[format]) {
-            if mode.rounding.name == ".rzi" || mode.clamp == Clamp::None {
-                forms.push(cvt(mode, integer, float, move |a| {
-                    float_to_integer(integer, format, mode, a)
-                }));
-            }
+            let brief = mode.rounding.name != ".rzi" && mode.clamp != Clamp::None;
+            let form =
+                cvt(mode, integer, float, move |a| float_to_integer(integer, format, mode, a));
+            forms.push(form.brief_if(brief));
         }
     }
     forms
@@ -85,6 +84,8 @@ fn between_floats() -> Vec<Form> {
             [&[Rounding::OMITTED], &Rounding::TO_INTEGER[..]].concat()
         } else if to.bits() > from.bits() {
             vec![Rounding::OMITTED]
+        } else if to.bits() == from.bits() {
+            [&[Rounding::OMITTED], &Rounding::TO_FLOAT[..]].concat()
         } else {
             Rounding::TO_FLOAT.to_vec()
         };
@@ -125,11 +126,12 @@ fn to_halves() -> Vec<Form> {
 }
 
 fn tf32() -> Vec<Form> {
-    let ties_away = optional(".satfinite").map(|finite| (Mode::plain(Rounding::RNA), finite));
-    (rectified_modes().map(|mode| (mode, (false, ""))).chain(ties_away))
+    iproduct!(rectified_modes().chain([Mode::plain(Rounding::RNA)]), optional(".satfinite"))
         .map(|(mode, (finite, satfinite))| {
             let opcode = format!("cvt{mode}{satfinite}.tf32.f32");
+            let is_new = finite && mode.rounding != Rounding::RNA;
             Form::instruction(opcode, B32, &[F32], move |[a, ..]| to_tf32(mode, finite, a))
+                .on(if is_new { Target::Sm100 } else { Target::Sm90 })
         })
         .collect()
 }

@@ -2,10 +2,11 @@
 
 use itertools::iproduct;
 
-use super::optional_if;
+use super::{optional, optional_if};
 use crate::form::Form;
 use crate::reference::float::{self, Clamp, Extremum, Mode, Operation, PROPERTIES};
 use crate::reference::{Format, Rounding};
+use crate::target::Target;
 use crate::types::{F16, F32, F64, HALVES, PRED, Type};
 
 /// These may omit their rounding modifier.
@@ -49,6 +50,36 @@ pub fn half_precision() -> Vec<Form> {
     forms
 }
 
+/// Arithmetic on pairs of `.f32`, and `min` and `max` of three.
+pub fn of_sm_100() -> Vec<Form> {
+    let format = Format::F32;
+    let mut forms = Vec::new();
+    let basic = iproduct!(BASIC, [Rounding::OMITTED].into_iter().chain(Rounding::TO_FLOAT));
+    let fused = iproduct!([("fma", Operation::Fma)], Rounding::TO_FLOAT);
+    for (((name, operation), rounding), (ftz, _)) in iproduct!(basic.chain(fused), flushing(F32)) {
+        let mode = Mode { ftz, ..Mode::plain(rounding) };
+        let text = format!(
+            "mov.b64 %rd0, {{$a, $b}}; mov.b64 %rd1, {{$b, $c}}; mov.b64 %rd2, {{$c, $a}}; \
+             {name}{mode}.f32x2 %rd3, {}; mov.b64 {{$d, $q}}, %rd3",
+            ["%rd0", "%rd1", "%rd2"][..operation.arity()].join(", ")
+        );
+        forms.push(Form::statements(text, &[F32; 2], &[F32; 3], move |[a, b, c, _]| {
+            [[a, b, c, 0], [b, c, a, 0]].map(|row| operation.expected(format, mode, row))
+        }));
+    }
+    for (name, (ftz, flush), (propagate_nan, nan), (of_magnitudes, abs)) in
+        iproduct!(["min", "max"], flushing(F32), optional(".NaN"), optional(".abs"))
+    {
+        let extremum = Extremum { greatest: name == "max", ftz, propagate_nan, xorsign_abs: false };
+        forms.push(Form::elementwise(format!("{name}{flush}{nan}{abs}.f32"), F32, 3, move |row| {
+            let operands =
+                row.map(|bits| if of_magnitudes { format.magnitude(bits) } else { bits });
+            extremum.expected(format, &operands[..3])
+        }));
+    }
+    forms.into_iter().map(|form| form.on(Target::Sm100)).collect()
+}
+
 /// `.ftz`, absent and, where `ty` takes it, present.
 pub(super) fn flushing(ty: Type) -> Vec<(bool, &'static str)> {
     optional_if(matches!(ty.element(), F16 | F32), ".ftz")
@@ -88,7 +119,7 @@ fn exact(ty: Type) -> Vec<Form> {
                 format!("{name}{flush}{nan}{xorsign}.{ty}"),
                 ty,
                 2,
-                move |[a, b, ..]| extremum.expected(format, a, b),
+                move |[a, b, ..]| extremum.expected(format, &[a, b]),
             )
         },
     );

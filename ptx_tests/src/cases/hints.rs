@@ -63,8 +63,11 @@ fn policies() -> Vec<String> {
 }
 
 fn fences() -> Vec<String> {
-    let ordinary = iproduct!(["", ".sc", ".acq_rel"], [".cta", ".cluster", ".gpu", ".sys"])
-        .map(|(semantics, scope)| format!("fence{semantics}{scope}"));
+    let ordinary = iproduct!(
+        ["", ".sc", ".acq_rel", ".acquire", ".release"],
+        [".cta", ".cluster", ".gpu", ".sys"]
+    )
+    .map(|(semantics, scope)| format!("fence{semantics}{scope}"));
     let others =
         ["membar.cta", "membar.gl", "membar.sys", "fence.proxy.alias", "membar.proxy.alias"];
     ordinary.chain(others.map(String::from)).collect()

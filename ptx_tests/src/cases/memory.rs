@@ -2,7 +2,7 @@
 
 use itertools::{Itertools, iproduct};
 
-use crate::cells::{self, Cell};
+use crate::cells::Cell;
 use crate::form::{Form, INPUTS, OUTPUTS};
 use crate::types::{
     B8, B16, B32, B64, F32, F64, PRED, S8, S16, S32, Type, U8, U16, U32, UNTYPED, low_bits,
@@ -29,7 +29,7 @@ pub fn forms() -> Vec<Form> {
     for (cell, (ty, register), count) in
         iproduct!(CELLS, [(U8, B16), (S8, B32), (S16, B16), (F32, B32), (B64, B64)], [2, 4])
     {
-        if count * ty.bytes() as usize <= cells::BYTES {
+        if count * ty.bytes() as usize <= 16 {
             forms.extend(vectors(cell, "", ty, register, count));
         }
     }
@@ -131,8 +131,9 @@ fn vectors(cell: Cell, modifiers: &str, ty: Type, register: Type, count: usize) 
 /// Generic addresses lie in the window of their space, and convert back to where they came from.
 fn windows() -> Vec<Form> {
     let mut forms = Vec::new();
-    for cell in [Cell::Global, Cell::Shared, Cell::Local] {
-        let (space, address, alias) = (cell.space(), cell.address(), cell.alias());
+    for space in [".global", ".shared", ".shared::cta", ".shared::cluster", ".local"] {
+        let cell = Cell::in_space(space).in_lane(0);
+        let (address, alias) = (cell.address(), cell.alias());
         let text = format!("isspacep{space} $d, {}", Cell::Anywhere.alias());
         forms.push(Form::across_warp(text, &[PRED], &[B64], move |_, lane| {
             [Cell::Anywhere.in_lane(lane) == cell]

@@ -1,5 +1,6 @@
 //! The cases, by family: PTX text paired with what the reference model expects of it.
 
+mod accesses;
 mod approximate;
 mod atomic;
 mod bits;
@@ -18,6 +19,7 @@ mod movement;
 mod narrow;
 mod programs;
 mod sequences;
+mod spellings;
 mod video;
 mod warp;
 
@@ -66,7 +68,9 @@ impl Family {
         match self {
             Family::Integer => ([integer::forms(), carry::forms()].concat(), vec![]),
             Family::Bits => (bits::forms(), vec![]),
-            Family::Float => ([float::full_precision(), sequences::forms()].concat(), vec![]),
+            Family::Float => {
+                ([float::full_precision(), float::of_sm_100(), sequences::forms()].concat(), vec![])
+            }
             Family::Half => (float::half_precision(), vec![]),
             Family::Approximate => (approximate::forms(), vec![]),
             Family::Compare => (compare::forms(), vec![]),
@@ -75,9 +79,10 @@ impl Family {
                 [movement::forms(), miscompiles::forms()].concat(),
                 [programs::registers::programs(), programs::special::programs()].concat(),
             ),
-            Family::Memory => {
-                ([memory::forms(), hints::forms()].concat(), programs::memory::programs())
-            }
+            Family::Memory => (
+                [memory::forms(), accesses::forms(), hints::forms()].concat(),
+                programs::memory::programs(),
+            ),
             Family::Atomic => (atomic::forms(), programs::atomic::programs()),
             Family::Warp => (warp::forms(), programs::warp::programs()),
             Family::Barrier => (

@@ -49,6 +49,12 @@ fn vector((ty, count): (Type, u32)) -> Form {
 
 fn others() -> Vec<Form> {
     vec![
+        Form::statements(
+            ".reg .b128 %x, %y; mov.b128 %x, {$a, $b}; mov.b128 %y, %x; mov.b128 {$d, $q, $r, $s}, %y",
+            &[B32; 4],
+            &[B64; 2],
+            |[a, b, ..]| [a, a >> 32, b, b >> 32].map(|word| word & low_bits(32)),
+        ),
         Form::statements("mov.b64 {_, $d}, $a", &[B32], &[B64], |[a, ..]| [a >> 32]),
         Form::statements("mov.b32 {$d, _}, $a", &[B16], &[B32], |[a, ..]| [a & 0xffff]),
         Form::statements(

@@ -188,6 +188,10 @@ fn matches(members: Members) -> Vec<Form> {
             .push(members.form(&text, [B32], &[ty], move |warp, lane, mask| {
                 [word(equal(warp, lane, mask))]
             }));
+        let text = format!("match.all.sync.{ty} $d, $a, MASK");
+        forms.push(members.form(&text, [B32], &[ty], move |warp, lane, mask| {
+            [word(if equal(warp, lane, mask) == mask { mask } else { 0 })]
+        }));
         let text = format!("match.all.sync.{ty} $d|$q, $a, MASK");
         forms.push(members.form(&text, [B32, PRED], &[ty], move |warp, lane, mask| {
             let unanimous = equal(warp, lane, mask) == mask;

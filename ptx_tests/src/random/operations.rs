@@ -58,7 +58,11 @@ fn is_determinate(form: &Form) -> bool {
                 || [".tf32", ".e4m3", ".e5m2"].iter().any(|to| opcode.contains(to))
         }
     };
-    form.target == Target::Sm90 && !form.text.contains([';', '/']) && has_registers && !is_open
+    !form.brief
+        && form.target == Target::Sm90
+        && !form.text.contains([';', '/'])
+        && has_registers
+        && !is_open
 }
 
 /// By an odd divisor.

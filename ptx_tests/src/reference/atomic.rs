@@ -1,6 +1,9 @@
 //! What `atom` and `red` leave in memory.
 
+use std::cmp::Ordering;
+
 use super::Rounding;
+use super::compare::order;
 use super::float::{Mode, Operation};
 use crate::expected::Expected;
 use crate::form::per_element;
@@ -25,4 +28,14 @@ pub fn add_floats(ty: Type, in_global_memory: bool, old: u64, b: u64) -> Expecte
     let format = ty.format().expect("the type is a float");
     let mode = Mode { ftz: ty == F32 && in_global_memory, ..Mode::plain(Rounding::RN) };
     per_element(ty, [old, b, 0, 0], |row| Operation::Add.expected(format, mode, row))
+}
+
+/// The manual does not say what becomes of a NaN, or of two zeros.
+pub fn extremum_of_halves(ty: Type, greatest: bool, old: u64, b: u64) -> Expected {
+    let format = ty.format().expect("the type is a float");
+    per_element(ty, [old, b, 0, 0], |[old, b, ..]| match order(ty.element(), false, old, b) {
+        Some(Ordering::Equal) => Expected::Bits(old).or(b.into()),
+        Some(outcome) => Expected::Bits(if outcome.is_gt() == greatest { old } else { b }),
+        None => Expected::Nan(format).or(old.into()).or(b.into()),
+    })
 }

@@ -155,13 +155,14 @@ pub struct Extremum {
 }
 
 impl Extremum {
-    pub fn expected(self, format: Format, a: u64, b: u64) -> Expected {
-        let sign = if self.xorsign_abs { (a ^ b) & format.sign() } else { 0 };
-        if self.propagate_nan && (format.is_nan(a) || format.is_nan(b)) {
+    pub fn expected(self, format: Format, operands: &[u64]) -> Expected {
+        let sign = if self.xorsign_abs { (operands[0] ^ operands[1]) & format.sign() } else { 0 };
+        if self.propagate_nan && operands.iter().any(|&bits| format.is_nan(bits)) {
             return Expected::Nan(format);
         }
-        let numbers = [a, b]
-            .into_iter()
+        let numbers = operands
+            .iter()
+            .copied()
             .filter(|&bits| !format.is_nan(bits))
             .map(|bits| format.flush(self.ftz, bits))
             .map(|bits| if self.xorsign_abs { format.magnitude(bits) } else { bits });

@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::frame::{self, KERNEL, RESULTS};
 use super::variant::{BLOCK, SLOT, Table, Variant};
-use super::{Device, Launch, Sampling};
+use super::{Argument, Device, Launch, Sampling};
 use crate::cells;
 use crate::form::{Form, Row};
 use crate::inputs::Inputs;
@@ -147,7 +147,9 @@ mad.wide.u32 %result, %id, {SLOT}, %results;
             cells.unwrap_or_default(),
             row_bytes = size_of::<Row>(),
         );
-        frame::header(self.variants[0].form.target) + &frame::kernel(KERNEL, &[], &body)
+        let declarations = body.contains("fixed_").then(cells::declarations).unwrap_or_default();
+        let kernel = frame::kernel(KERNEL, &[cells::FIXED_PARAMETER], &body);
+        frame::header(self.variants[0].form.target) + &declarations + &kernel
     }
 
     fn launch(&self) -> Launch {
@@ -155,13 +157,15 @@ mad.wide.u32 %result, %id, {SLOT}, %results;
         let cells = vec![0; self.threads * cells::BYTES];
         let tables = self.tables().into_iter().map(|table| &table.bytes[..]);
         let memory = tables.chain([&cells[..]]).collect_vec().concat();
+        let mut arguments = frame::arguments(columns * self.threads * SLOT, memory);
+        arguments.push(Argument::Value(cells::FIXED.map(u64::to_le_bytes).concat()));
         Launch {
             ptx: self.ptx(),
             kernels: vec![KERNEL],
             grid: [(self.threads / BLOCK) as u32, 1, 1],
             block: [BLOCK as u32, 1, 1],
             dynamic_shared_bytes: 0,
-            arguments: frame::arguments(columns * self.threads * SLOT, memory),
+            arguments,
             variables: Vec::new(),
         }
     }

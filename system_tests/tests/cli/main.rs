@@ -4,6 +4,7 @@ mod check;
 mod compile;
 mod doctor;
 mod run;
+mod selftest;
 
 use std::process::Command;
 

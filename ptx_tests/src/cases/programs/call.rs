@@ -37,7 +37,7 @@ fn in_registers() -> Program {
              .reg .b32 high, factor;
              mov.b64 {_, high}, long; cvt.u32.u16 factor, short;
              mad.lo.u32 result, word, factor, high;
-             ret;
+             ret.uni;
          }",
     )
 }

@@ -95,6 +95,18 @@ fn read_only() -> Vec<Program> {
         ("ld.param", "mov.u64 %rd2, table;", "%rd2", true),
         ("ld.param", "mov.u32 %r1, table;", "%r1", false),
         ("ld", "mov.u64 %rd1, table; cvta.param.u64 %rd1, %rd1;", "%rd1", false),
+        (
+            "ld.param",
+            "cvta.param.u64 %rd1, table; add.u64 %rd1, %rd1, %zero; cvta.to.param.u64 %rd1, %rd1;",
+            "%rd1",
+            false,
+        ),
+        (
+            "ld.param::entry",
+            "cvta.param::entry.u64 %rd1, table; cvta.to.param::entry.u64 %rd1, %rd1;",
+            "%rd1",
+            true,
+        ),
     ];
     let variables = in_variable.map(|(space, load, setup, address, uniform)| {
         let declaration =
