@@ -82,6 +82,8 @@ impl Segment {
     /// Fills in the packet's fields, but for its header and its completion signal.
     pub(super) fn describe(&mut self, dispatch: &Dispatch) {
         self.write(2, &DIMENSIONS.to_le_bytes());
+        // HSA reserves these bytes as zero, and LLVM reads them along with the block's depth.
+        self.write(10, &[0; 2]);
         for (axis, (blocks, threads)) in dispatch.grid.iter().zip(dispatch.block).enumerate() {
             self.write(4 + 2 * axis, &(threads as u16).to_le_bytes());
             self.write(12 + 4 * axis, &(blocks * threads).to_le_bytes());
