@@ -31,6 +31,8 @@ pub struct Form {
     pub target: Target,
     /// Whether this is one of many forms that differ little, which therefore gets fewer inputs.
     pub brief: bool,
+    /// Stands for a text that is too long to read.
+    label: Option<String>,
     model: Model,
 }
 
@@ -49,6 +51,7 @@ impl Form {
             examples: Vec::new(),
             target: Target::default(),
             brief: false,
+            label: None,
             model: Rc::new(move |warp, lane| {
                 model(warp, lane).into_iter().map(Into::into).collect()
             }),
@@ -95,13 +98,17 @@ impl Form {
         Form { brief, ..self }
     }
 
+    pub fn called(self, label: impl Into<String>) -> Form {
+        Form { label: Some(label.into()), ..self }
+    }
+
     pub fn on(self, target: Target) -> Form {
         Form { target, ..self }
     }
 
     /// The form as reports show it and filters match it.
     pub fn name(&self) -> String {
-        self.text.replace('$', "")
+        self.label.as_ref().unwrap_or(&self.text).replace('$', "")
     }
 
     /// The first instruction, without its operands.

@@ -62,9 +62,11 @@ pub fn forms() -> Vec<Form> {
     for (vector, ty) in iproduct!(&VECTORS[..3], TYPES) {
         let words = ["", "", ".param", "", "", "", "", "", "", vector, ty];
         let access = Access { opcode: "ld", words };
-        forms.extend(access.is_valid().then(|| access.load_from(Place::Call).brief()));
+        forms.extend(access.is_valid().then(|| {
+            access.load_from(Place::Call).called(access.mnemonic() + " of a result").brief()
+        }));
     }
-    forms
+    forms.into_iter().unique_by(Form::name).collect()
 }
 
 #[derive(Clone, Copy)]
@@ -96,6 +98,10 @@ impl Access {
             (_, ".s") => (Type::Signed(bits), count),
             _ => (Type::Bits(bits), count),
         }
+    }
+
+    fn mnemonic(self) -> String {
+        format!("{}{}", self.opcode, self.words.concat())
     }
 
     fn bytes(self) -> usize {
@@ -133,7 +139,7 @@ impl Access {
             _ => Place::Cell(Cell::in_space(space)),
         };
         let form = if self.opcode == "st" { self.store_to(place) } else { self.load_from(place) };
-        form.on(if is_new { Target::Sm100 } else { Target::Sm90 })
+        form.called(self.mnemonic()).on(if is_new { Target::Sm100 } else { Target::Sm90 })
     }
 
     /// The instruction on the end of the memory at `base`, with its elements in `%e0` and on.

@@ -118,7 +118,8 @@ impl Atomic {
     }
 
     fn form(self) -> Form {
-        if self.count() == 1 { self.on_a_scalar() } else { self.on_a_vector() }
+        let form = if self.count() == 1 { self.on_a_scalar() } else { self.on_a_vector() };
+        form.called(format!("{}{}", self.opcode, self.words.concat()))
     }
 
     /// The cell holds `a` at an offset, after a neighbour that must not change.

@@ -80,4 +80,5 @@ fn copy(modifiers: &str, size: u32, read: Read, completion: &str) -> Form {
         let cell = (u128::from(b) << 64 | u128::from(a)) & below(offset + valid) | below(offset);
         [cell as u64, (cell >> 64) as u64]
     })
+    .called(format!("{setup}cp.async{modifiers} {size}{valid}; {completion}"))
 }

@@ -24,16 +24,22 @@ fn between_accesses(statement: &str) -> Form {
         "cvta.global.u64 %rd0, %global_cell; and.b64 %rd1, %global_cell, -128; \
          st.global.b64 [%global_cell], $a; {statement}; ld.global.b64 $d, [%global_cell_alias]"
     );
-    Form::statements(text, &[B64], &[B64], |[a, ..]| [a])
+    Form::statements(text, &[B64], &[B64], |[a, ..]| [a]).called(statement)
 }
 
 fn prefetches() -> Vec<String> {
     let places = [("", "%rd0"), (".global", "%global_cell"), (".local", "%local_cell")];
     let levels = iproduct!(places, [".L1", ".L2"]);
     let priorities = iproduct!([places[0], places[1]], [".L2::evict_last", ".L2::evict_normal"]);
+    let others = [
+        "prefetchu.L1 [%memory]",
+        "cvta.const.u64 %rd2, fixed_const; prefetch.tensormap [%rd2]",
+        "prefetch.const.tensormap [fixed_const]",
+        "prefetch.param.tensormap [fixed_param]",
+    ];
     (levels.chain(priorities))
         .map(|((space, address), level)| format!("prefetch{space}{level} [{address}]"))
-        .chain(["prefetchu.L1 [%memory]".to_owned()])
+        .chain(others.map(String::from))
         .collect()
 }
 

@@ -2,6 +2,7 @@
 
 use itertools::{Itertools, iproduct};
 
+use crate::expected::Expected;
 use crate::form::{Form, INPUTS, OUTPUTS};
 use crate::reference::float::{Mode, Operation};
 use crate::reference::{Format, Rounding};
@@ -13,7 +14,12 @@ pub fn forms() -> Vec<Form> {
     let splits = [(B16, B8), (B32, B16), (B32, B8), (B64, B32), (B64, B16)];
     let packing = splits.into_iter().flat_map(|(whole, part)| packing(whole, part));
     let vectors = iproduct!(SCALARS, [2, 4]).filter(|(ty, count)| ty.bits() * count <= 128);
-    copies.chain(packing).chain(vectors.map(vector)).chain(others()).collect()
+    copies
+        .chain(packing)
+        .chain(vectors.map(vector))
+        .chain(others())
+        .chain(open_registers())
+        .collect()
 }
 
 /// The first element is the lowest.
@@ -45,6 +51,13 @@ fn vector((ty, count): (Type, u32)) -> Form {
     );
     let types = vec![ty; count];
     Form::statements(text, &types, &types, move |row| (1..=count).map(move |n| row[n % count]))
+}
+
+/// Special registers that the manual gives no value.
+fn open_registers() -> [Form; 3] {
+    [("%pm0", B32), ("%pm0_64", B64), ("%reserved_smem_offset_0", B32)].map(|(name, ty)| {
+        Form::statements(format!("mov.{ty} $d, {name}"), &[ty], &[B32], |_| [Expected::Unspecified])
+    })
 }
 
 fn others() -> Vec<Form> {

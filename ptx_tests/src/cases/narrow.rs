@@ -7,20 +7,26 @@ use crate::form::Form;
 use crate::reference::Format;
 use crate::reference::float::Clamp;
 use crate::reference::narrow::{Byte, pack};
-use crate::types::{B8X2, B16, B32, F16X2, F32, S32, Type};
+use crate::target::Target;
+use crate::types::{B8X2, B16, B32, BF16X2, F16X2, F32, S32, Type};
 
 pub fn forms() -> Vec<Form> {
     let mut forms = Vec::new();
     for ((pair, byte), (relu, modifier)) in iproduct!(Byte::PAIRS, optional(".relu")) {
         let narrowing = format!("cvt.rn.satfinite{modifier}.{pair}");
         let clamp = if relu { Clamp::Relu } else { Clamp::None };
+        let from_pair = |ty: Type| {
+            let format = ty.format().expect("the type is a float");
+            Form::instruction(format!("{narrowing}.{ty}"), B16, &[ty], move |[a, ..]| {
+                byte.narrow_pair(format, relu, a & 0xffff, a >> 16)
+            })
+        };
         forms.extend([
             Form::instruction(format!("{narrowing}.f32"), B16, &[F32; 2], move |[a, b, ..]| {
                 byte.narrow_pair(Format::F32, relu, b, a)
             }),
-            Form::instruction(format!("{narrowing}.f16x2"), B16, &[F16X2], move |[a, ..]| {
-                byte.narrow_pair(Format::F16, relu, a & 0xffff, a >> 16)
-            }),
+            from_pair(F16X2),
+            from_pair(BF16X2).on(Target::Sm100),
             Form::instruction(
                 format!("cvt.rn{modifier}.f16x2.{pair}"),
                 F16X2,

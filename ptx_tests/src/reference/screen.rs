@@ -29,7 +29,7 @@ pub fn rcp(a: f32, got: f32) -> bool {
     }
     let ([low, high], divisor) = (rounding_interval(got), f64::from(a.abs()));
     let same_sign = a.is_sign_negative() == got.is_sign_negative();
-    same_sign && got != 0.0 && low * divisor < 1.0 && 1.0 < high * divisor
+    same_sign && got != 0.0 && high.is_finite() && low * divisor < 1.0 && 1.0 < high * divisor
 }
 
 /// One step from the host's result is at most two from the right one.

@@ -7,6 +7,7 @@ pub fn programs() -> Vec<Program> {
         whole_vectors(),
         processors(),
         shared_sizes(),
+        reserved_shared_memory(),
         grid_ids(),
         timed_wait("%clock64", "%clock", "%clock_hi"),
         timed_wait("%globaltimer", "%globaltimer_lo", "%globaltimer_hi"),
@@ -58,6 +59,15 @@ fn shared_sizes() -> Program {
         ],
     );
     Program { dynamic_shared_bytes: 100, ..program }
+}
+
+fn reserved_shared_memory() -> Program {
+    holding(
+        "the reserved part of shared memory is within its cap",
+        "mov.u32 %r0, %reserved_smem_offset_begin; mov.u32 %r1, %reserved_smem_offset_end;
+         mov.u32 %r2, %reserved_smem_offset_cap;",
+        &["setp.le.u32 %p0, %r0, %r1", "sub.u32 %r1, %r1, %r0; setp.le.u32 %p0, %r1, %r2"],
+    )
 }
 
 fn grid_ids() -> Program {
