@@ -71,6 +71,35 @@ fn a_barrier_orders_memory_across_both_halves_of_a_workgroup_processor() {
 }
 
 #[test]
+fn a_vector_access_is_one_instruction_even_if_volatile() {
+    let text = assembly(
+        ".extern .shared .align 16 .b8 tile[];",
+        "mov.u32 %r1, tile; add.u32 %r1, %r1, %r0; ld.shared.v4.u32 {%r0, %r1, %r2, %r3}, [%r1];
+         st.volatile.global.v4.u32 [%out], {%r0, %r1, %r2, %r3};",
+    );
+    assert_has(&text, &["ds_load_b128", "global_store_b128"], &[]);
+}
+
+#[test]
+fn a_bare_atomic_is_one_instruction_with_no_fence() {
+    let text = assembly("", "atom.global.add.u32 %r1, [%out], %r0; st.global.u32 [%out+4], %r1;");
+    assert_has(&text, &["global_atomic_add_u32"], &["_inv", "s_waitcnt_vscnt", "cmpswap"]);
+}
+
+/// The software GPU has no caches, so it would not miss these.
+#[test]
+fn a_fence_reaches_the_caches_of_its_scope() {
+    let around = |fence| {
+        let load = "ld.volatile.global.b32 %r1, [%out+4]; st.global.b32 [%out+8], %r1;";
+        assembly("", &format!("st.volatile.global.b32 [%out], %r0; {fence}; {load}"))
+    };
+    assert_has(&around("membar.cta"), &["buffer_gl0_inv"], &["buffer_gl1_inv"]);
+    for fence in ["membar.gl", "membar.sys", "fence.acq_rel.gpu", "fence.cluster"] {
+        assert_has(&around(fence), &["buffer_gl0_inv", "buffer_gl1_inv"], &[]);
+    }
+}
+
+#[test]
 fn a_kernel_asks_for_no_service_of_the_host() {
     let text = assembly(
         ".func f() { call f; bar.sync 0; }",

@@ -101,3 +101,13 @@ fn scopes_nest_up_to_the_limit() {
     assert!(nested(257).contains("deeper than the limit of 256"));
     assert!(nested(100_000).contains("deeper than the limit of 256"));
 }
+
+#[test]
+fn initialised_shared_memory_and_wide_atomics_are_refused_by_name() {
+    let text = module(
+        ".shared .u32 s = 1; .entry a() { .reg .b32 r; ld.shared.u32 r, [s]; }
+         .entry b() { .reg .b128 q; .reg .b64 p; atom.cas.b128 q, [p], q, q; }",
+    );
+    let verdicts = verdicts(&translate_all(&text, |_| Ok(())));
+    assert!(verdicts[0].contains("initialised") && verdicts[1].contains("b128"), "{verdicts:?}");
+}

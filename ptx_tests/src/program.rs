@@ -25,6 +25,15 @@ impl Thread {
     }
 }
 
+/// What kind of memory the buffers of a launch are.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Placement {
+    #[default]
+    Device,
+    Managed,
+    MappedHost,
+}
+
 #[derive(Clone)]
 pub struct Program {
     pub name: String,
@@ -47,6 +56,7 @@ pub struct Program {
     /// as zero and is not checked.
     pub memory_before: Vec<u32>,
     pub memory_after: Vec<u32>,
+    pub placement: Placement,
     /// The error that the driver must give instead of results.
     pub error: Option<&'static str>,
     pub outputs: usize,
@@ -73,6 +83,7 @@ impl Program {
             dynamic_shared_bytes: 0,
             memory_before: Vec::new(),
             memory_after: Vec::new(),
+            placement: Placement::default(),
             error: None,
             outputs: expected(Thread { block: 0, index: 0, id: 0 }).into().len(),
             expected: Rc::new(move |thread| expected(thread).into()),

@@ -22,7 +22,7 @@ impl Target {
         match self {
             Target::Sm60 => ".version 8.5\n.target sm_60",
             Target::Sm90 => ".version 8.6\n.target sm_90",
-            Target::Sm100 => ".version 9.1\n.target sm_100",
+            Target::Sm100 => ".version 9.1\n.target sm_100f",
         }
     }
 }

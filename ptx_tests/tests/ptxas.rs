@@ -20,7 +20,7 @@ fn ptxas_accepts_every_module() {
 fn complaints(module: &str) -> Option<String> {
     let sandbox = Sandbox::new();
     let mut ptxas = Command::new(Cuda::V13.ptxas());
-    ptxas.arg("-arch=compute_100");
+    ptxas.arg("-arch=compute_100f");
     let outcome = Outcome::of(ptxas.arg(sandbox.write("m.ptx", module)));
     let with_its_line = |complaint: &str| {
         let number = complaint.split_once(", line ").and_then(|(_, rest)| rest.split_once(';'));

@@ -12,6 +12,7 @@ use super::{Argument, Device, Launch, Sampling};
 use crate::cells;
 use crate::form::{Form, Row};
 use crate::inputs::Inputs;
+use crate::program::Placement;
 use crate::recording::Recording;
 use crate::report::Report;
 use crate::types::{B32, Type, low_bits};
@@ -166,6 +167,7 @@ mad.wide.u32 %result, %id, {SLOT}, %results;
             block: [BLOCK as u32, 1, 1],
             dynamic_shared_bytes: 0,
             arguments,
+            placement: Placement::Device,
             variables: Vec::new(),
         }
     }

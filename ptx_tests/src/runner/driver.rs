@@ -7,10 +7,13 @@ use std::ptr::{from_mut, null, null_mut, without_provenance_mut};
 use libloading::Library;
 
 use super::{Argument, Device, Launch};
+use crate::program::Placement;
 
 type Handle = *mut c_void;
 type Address = u64;
 
+const MEM_ATTACH_GLOBAL: c_uint = 1;
+const MEMHOSTALLOC_DEVICEMAP: c_uint = 2;
 const JIT_ERROR_LOG_BUFFER: c_int = 5;
 const JIT_ERROR_LOG_BUFFER_SIZE_BYTES: c_int = 6;
 
@@ -64,7 +67,10 @@ entry_points! {
     cuModuleGetFunction(function: &mut Handle, module: Handle, name: *const c_char);
     cuModuleGetGlobal_v2(address: &mut Address, size: *mut usize, module: Handle, name: *const c_char);
     cuMemAlloc_v2(address: &mut Address, size: usize);
+    cuMemAllocManaged(address: &mut Address, size: usize, flags: c_uint);
+    cuMemHostAlloc(address: &mut Address, size: usize, flags: c_uint);
     cuMemFree_v2(address: Address);
+    cuMemFreeHost(address: Address);
     cuMemcpyHtoD_v2(to: Address, from: *const u8, size: usize);
     cuMemcpyDtoH_v2(to: *mut u8, from: Address, size: usize);
     cuLaunchKernel(
@@ -146,6 +152,22 @@ impl Driver {
         Ok(module)
     }
 
+    /// Under unified addressing, the host's address of mapped memory is the device's too.
+    fn allocate(&self, placement: Placement, size: usize) -> Result<Address, DriverError> {
+        let mut address = 0;
+        // SAFETY: each writes one address.
+        unsafe {
+            match placement {
+                Placement::Device => self.cuMemAlloc_v2(&mut address, size),
+                Placement::Managed => self.cuMemAllocManaged(&mut address, size, MEM_ATTACH_GLOBAL),
+                Placement::MappedHost => {
+                    self.cuMemHostAlloc(&mut address, size, MEMHOSTALLOC_DEVICEMAP)
+                }
+            }?;
+        }
+        Ok(address)
+    }
+
     fn launch(&self, launch: &mut Launch) -> Result<(), DriverError> {
         let module = self.load(&launch.ptx)?;
         let (mut function, mut addresses) = (null_mut(), vec![0; launch.arguments.len()]);
@@ -168,7 +190,7 @@ impl Driver {
                 pointers.push(match argument {
                     Argument::Value(bytes) => bytes.as_mut_ptr().cast(),
                     Argument::Buffer(bytes) => {
-                        self.cuMemAlloc_v2(address, bytes.len())?;
+                        *address = self.allocate(launch.placement, bytes.len())?;
                         self.cuMemcpyHtoD_v2(*address, bytes.as_ptr(), bytes.len())?;
                         from_mut(address).cast()
                     }
@@ -194,7 +216,10 @@ impl Driver {
             for (argument, &address) in launch.arguments.iter_mut().zip(&addresses) {
                 if let Argument::Buffer(bytes) = argument {
                     self.cuMemcpyDtoH_v2(bytes.as_mut_ptr(), address, bytes.len())?;
-                    self.cuMemFree_v2(address)?;
+                    match launch.placement {
+                        Placement::MappedHost => self.cuMemFreeHost(address)?,
+                        Placement::Device | Placement::Managed => self.cuMemFree_v2(address)?,
+                    }
                 }
             }
             self.cuModuleUnload(module)

@@ -15,7 +15,7 @@ pub use sweep::Sweep;
 use std::num::NonZeroUsize;
 
 use crate::cases::Cases;
-use crate::program::Program;
+use crate::program::{Placement, Program};
 use crate::random::Random;
 use crate::recording::Recording;
 use crate::report::{Report, Verdict};
@@ -30,6 +30,7 @@ pub struct Launch {
     pub block: [u32; 3],
     pub dynamic_shared_bytes: u32,
     pub arguments: Vec<Argument>,
+    pub placement: Placement,
     /// Module variables to overwrite first.
     pub variables: Vec<(&'static str, Vec<u8>)>,
 }

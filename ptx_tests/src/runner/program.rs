@@ -44,6 +44,7 @@ pub fn run(program: &Program, device: &mut dyn Device, verdict: &mut Verdict) ->
         block: program.block,
         dynamic_shared_bytes: program.dynamic_shared_bytes,
         arguments,
+        placement: program.placement,
         variables: program.host_writes.clone(),
     };
     match (device.run(&mut launch), program.error) {

@@ -10,6 +10,7 @@ use super::variant::{BLOCK, Table, Variant};
 use super::{Device, Launch, Suite, batch};
 use crate::cases::{Cases, Family};
 use crate::inputs::Inputs;
+use crate::program::Placement;
 use crate::reference::screen::{self, Screen};
 use crate::report::Report;
 use crate::target::Target;
@@ -104,6 +105,7 @@ fn singles(
             block: [BLOCK as u32, 1, 1],
             dynamic_shared_bytes: 0,
             arguments: frame::arguments(4 * per_launch as usize, start.to_le_bytes().into()),
+            placement: Placement::Device,
             variables: Vec::new(),
         };
         if let Err(message) = device.run(&mut launch) {

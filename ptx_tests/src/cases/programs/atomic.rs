@@ -1,6 +1,6 @@
 //! Atomics under contention, and fences. Every result holds in any order of execution.
 
-use crate::program::Program;
+use crate::program::{Placement, Program};
 
 const BLOCKS: u32 = 3;
 const THREADS: u32 = 100;
@@ -17,6 +17,13 @@ pub fn programs() -> Vec<Program> {
     ];
     let mut programs =
         vec![global_totals(), shared_totals(), tickets(), float_rounding(), neighbouring_halves()];
+    programs.extend([(Placement::Managed, "managed"), (Placement::MappedHost, "mapped host")].map(
+        |(placement, kind)| Program {
+            name: format!("contended atomics in {kind} memory"),
+            placement,
+            ..global_totals()
+        },
+    ));
     programs.extend(fences.map(last_block_sums));
     programs.extend(["membar.cta", "fence.sc.cta", "fence.acq_rel.cta"].map(|fence| {
         message_between_warps(&format!("{fence}; st.volatile"), "ld.volatile", &format!("{fence};"))

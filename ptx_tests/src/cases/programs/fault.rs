@@ -19,5 +19,14 @@ pub fn programs() -> Vec<Program> {
             "setp.eq.u32 %p0, %index, 37; @%p0 trap;",
             "CUDA_ERROR_LAUNCH_FAILED",
         ),
+        Program {
+            dynamic_shared_bytes: 32 << 10,
+            ..failing(
+                "static and dynamic shared memory count together",
+                ".shared .b8 fixed[49152]; mov.u32 %r0, fixed; add.u32 %r0, %r0, %index;
+                 st.volatile.shared.u8 [%r0], 1;",
+                "CUDA_ERROR_INVALID_VALUE",
+            )
+        },
     ]
 }
