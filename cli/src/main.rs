@@ -15,6 +15,10 @@ struct Cli {
     command: commands::Command,
 }
 
+/// A syntax tree is many small allocations, made and freed a function at a time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     Cli::parse().command.run().unwrap_or_else(|error| {
         eprintln!("error: {error:#}");

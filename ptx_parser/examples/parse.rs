@@ -6,6 +6,10 @@ use std::{env, fs};
 
 use ptx_parser::ast::Item;
 
+/// The `cuprous` command's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> Result<(), Box<dyn Error>> {
     let text = fs::read_to_string(env::args_os().nth(1).ok_or("usage: parse FILE")?)?;
     let module = ptx_parser::parse_module(&text)?;

@@ -1,5 +1,6 @@
 //! Tokens. Each parser here first skips the white space and comments before its token.
 
+use memchr::{memchr, memchr2, memchr3};
 use winnow::combinator::{fail, opt, preceded, repeat};
 use winnow::error::ErrMode;
 use winnow::prelude::*;
@@ -14,9 +15,26 @@ pub(crate) type Input<'a> = LocatingSlice<&'a str>;
 pub(crate) type Failure = ErrMode<ParseError>;
 pub(crate) type Parsed<T> = Result<T, Failure>;
 
-fn continues_name(c: char) -> bool {
+const fn continues_name(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_' || c == '$'
 }
+
+/// Which bytes go on a name, or are among `others`. Half of all PTX is names, and a table is quicker
+/// than comparing.
+const fn name_bytes(others: &[u8]) -> [bool; 256] {
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < 256 {
+        table[byte] |= continues_name(byte as u8 as char);
+        if byte < others.len() {
+            table[others[byte] as usize] = true;
+        }
+        byte += 1;
+    }
+    table
+}
+
+static IN_NAME: [bool; 256] = name_bytes(b"");
+static IN_MODIFIERS: [bool; 256] = name_bytes(b".:");
 
 pub(crate) fn starts_name(c: char) -> bool {
     c.is_ascii_alphabetic() || matches!(c, '_' | '$' | '%')
@@ -48,7 +66,7 @@ pub fn names_outside_calls(body: &str) -> impl Iterator<Item = &str> {
 /// that is never closed, which the next token then reports.
 #[inline]
 pub(crate) fn skip_trivia(input: &mut Input) {
-    input.next_slice(run_length(input.as_bytes(), |c| matches!(c, ' ' | '\t' | '\n')));
+    input.next_slice(run_length(input.as_bytes(), |byte| matches!(byte, b' ' | b'\t' | b'\n')));
     if !matches!(input.as_bytes().first(), Some(b'$'..=b'.' | b'0'..=b'~')) {
         skip_rare_trivia(input);
     }
@@ -62,7 +80,9 @@ fn skip_rare_trivia(input: &mut Input) {
             [0xef, 0xbb, 0xbf, ..] => 3,
             [b'/', b'/', ..]
             | [b'#', b' ', b'0'..=b'9', ..]
-            | [b'#', b'l', b'i', b'n', b'e', ..] => rest.find('\n').unwrap_or(rest.len()),
+            | [b'#', b'l', b'i', b'n', b'e', ..] => {
+                memchr(b'\n', rest.as_bytes()).unwrap_or(rest.len())
+            }
             [b'/', b'*', ..] => match rest[2..].find("*/") {
                 Some(end) => end + 4,
                 None => return,
@@ -81,7 +101,7 @@ pub(crate) fn peek(input: &mut Input) -> Option<char> {
 }
 
 /// Consumes `symbol` if it comes next.
-#[inline]
+#[inline(always)]
 pub(crate) fn eat(input: &mut Input, symbol: char) -> bool {
     peek(input) == Some(symbol) && input.next_token().is_some()
 }
@@ -131,24 +151,30 @@ pub(crate) fn spanned<'a, T>(
     }
 }
 
+#[inline]
 pub(crate) fn name<'a>(input: &mut Input<'a>) -> Parsed<Spanned<&'a str>> {
     if !peek(input).is_some_and(starts_name) {
         return fail(input);
     }
     let start = input.current_token_start();
-    let length = 1 + run_length(&input.as_bytes()[1..], continues_name);
+    let length = name_length(input);
     Ok(Spanned { value: input.next_slice(length), span: (start..start + length).into() })
+}
+
+/// The length of the name that begins `text`.
+#[inline]
+pub(crate) fn name_length(text: &str) -> usize {
+    1 + run_length(&text.as_bytes()[1..], |byte| IN_NAME[usize::from(byte)])
 }
 
 /// The length of the modifiers that come next with no space between them.
 pub(crate) fn modifiers_ahead(input: &Input) -> usize {
-    run_length(input.as_bytes(), |c| continues_name(c) || c == '.' || c == ':')
+    run_length(input.as_bytes(), |byte| IN_MODIFIERS[usize::from(byte)])
 }
 
-/// How many of the first bytes are characters that `belongs` takes, all of them ASCII. Half of all
-/// PTX is names, and reading bytes is much faster than decoding characters.
-fn run_length(bytes: &[u8], belongs: impl Fn(char) -> bool) -> usize {
-    bytes.iter().position(|&byte| !belongs(byte.into())).unwrap_or(bytes.len())
+#[inline]
+fn run_length(bytes: &[u8], belongs: impl Fn(u8) -> bool) -> usize {
+    bytes.iter().position(|&byte| !belongs(byte)).unwrap_or(bytes.len())
 }
 
 /// A directive or modifier, such as `.L1::evict_last`. The value leaves out the dot.
@@ -243,14 +269,13 @@ pub(crate) fn skip_braces(input: &mut Input) -> Parsed<Span> {
     Ok((open.range().end..input.previous_token_end() - 1).into())
 }
 
-/// The next byte that may begin or end a block, a comment or a string. Testing a whole chunk with
-/// no early exit lets the compiler use vector instructions.
+/// The next byte that may begin or end a block, a comment or a string.
 fn special_byte(bytes: &[u8]) -> Option<usize> {
-    const CHUNK: usize = 32;
-    let is_special =
-        |byte: &u8| b"{}/\"#".iter().fold(false, |found, special| found | (byte == special));
-    let is_plain =
-        |chunk: &&[u8; CHUNK]| !chunk.iter().fold(false, |found, byte| found | is_special(byte));
-    let skipped = CHUNK * bytes.as_chunks().0.iter().take_while(is_plain).count();
-    bytes[skipped..].iter().position(is_special).map(|rest| skipped + rest)
+    const CHUNK: usize = 1024;
+    // In chunks, or a text with only the rarer bytes would be searched to its end for each.
+    bytes.chunks(CHUNK).zip((0..).step_by(CHUNK)).find_map(|(chunk, start)| {
+        let common = memchr3(b'{', b'}', b'/', chunk);
+        let rare = memchr2(b'"', b'#', &chunk[..common.unwrap_or(chunk.len())]);
+        rare.or(common).map(|place| start + place)
+    })
 }

@@ -142,14 +142,14 @@ fn syntax(family: &Family, instruction: &Instruction) -> Result<TokenStream> {
     let operands = instruction.operands().enumerate().map(|(index, field)| {
         let name = &field.name;
         let required = instruction.always_has_operand(name).then(|| quote!(?));
-        quote!(#name: _operands[#index].take() #required)
+        quote!(#name: _operands.take(#index) #required)
     });
     let (family, name) = (&family.name, &instruction.name);
     Ok(quote!(crate::syntax::Syntax {
         forms: &[#(#forms),*],
         build: |_modifiers, _operands| {
             let instruction = #name { #(#modifiers,)* #(#operands,)* };
-            Some(#family::#name(instruction).into())
+            Some(Box::write(Box::new_uninit(), #family::#name(instruction).into()))
         },
     }))
 }

@@ -63,10 +63,13 @@ pub fn statements(
 
 /// All [`statements`] of a body, or all its errors.
 pub fn parse_body(text: &str, body: Span) -> Result<Vec<Spanned<Statement<'_>>>, Vec<ParseError>> {
-    let mut errors = Vec::new();
-    let parsed = statements(text, body)
-        .filter_map(|each| each.map_err(|error| errors.push(error.value)).ok())
-        .collect();
+    let (mut parsed, mut errors) = (Vec::new(), Vec::new());
+    for statement in statements(text, body) {
+        match statement {
+            Ok(statement) => parsed.push(statement),
+            Err(error) => errors.push(error.value),
+        }
+    }
     if errors.is_empty() { Ok(parsed) } else { Err(errors) }
 }
 

@@ -2,26 +2,48 @@
 
 use winnow::combinator::{opt, preceded, separated};
 use winnow::prelude::*;
+use winnow::stream::{Location, Stream};
 
 use super::constant::{WARP_SIZE, constant, integer};
 use crate::Spanned;
 use crate::lexer::{self, Input, Parsed, dotted, eat, expect, peek, require, spanned, symbol};
-use crate::operand::{Operand, OperandKind};
+use crate::operand::{Constant, Operand, OperandKind};
+
+/// A short cut for nearly all that compilers write: `%r1`, `16`, `[%rd1]` or `[%rd1+16]`, with the
+/// separator right after it. [`operand`] reads these too.
+#[inline(always)]
+pub(super) fn common_operand<'a>(input: &mut Input<'a>) -> Option<Operand<'a>> {
+    lexer::skip_trivia(input);
+    let (text, start): (&'a str, _) = (input, input.current_token_start());
+    let register = |text: &'a str| text.split_at(lexer::name_length(text));
+    let (value, rest) = match text.as_bytes() {
+        [b'%', ..] => {
+            let (name, rest) = register(text);
+            (OperandKind::Name { name, component: None, offset: 0 }, rest)
+        }
+        [b'[', b'%', ..] => {
+            let (base, rest) = register(&text[1..]);
+            let (offset, rest) = rest.strip_prefix('+').map_or(Some((0, rest)), small_decimal)?;
+            (OperandKind::Address { base: Some(base), offset }, rest.strip_prefix(']')?)
+        }
+        _ => small_decimal(text)
+            .map(|(n, rest)| (OperandKind::Constant(Constant::Signed(n)), rest))?,
+    };
+    let length = text.len() - rest.len();
+    matches!(rest.as_bytes(), [b',' | b';' | b'}', ..]).then(|| {
+        input.next_slice(length);
+        Operand { value, span: (start..start + length).into() }
+    })
+}
+
+/// A number that is not octal, and the text after it.
+fn small_decimal(text: &str) -> Option<(i64, &str)> {
+    let (digits, rest) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
+    (digits.len() == 1 || !digits.starts_with('0')).then_some((digits.parse().ok()?, rest))
+}
 
 /// One operand. `(` opens a list if the instruction `takes_lists`, and else an expression.
 pub(super) fn operand<'a>(input: &mut Input<'a>, takes_lists: bool) -> Parsed<Operand<'a>> {
-    // Most operands are a register and nothing more.
-    if peek(input) == Some('%') {
-        let mut after = *input;
-        let Spanned { value: name, span } = lexer::name(&mut after)?;
-        if after.starts_with([',', ';']) {
-            *input = after;
-            return Ok(Operand {
-                value: OperandKind::Name { name, component: None, offset: 0 },
-                span,
-            });
-        }
-    }
     let kind = |input: &mut Input<'a>| match peek(input) {
         Some('[') => address(input),
         Some('{') => group(input, '{', '}').map(OperandKind::Vector),
@@ -46,7 +68,11 @@ fn group<'a>(input: &mut Input<'a>, open: char, close: char) -> Parsed<Vec<Opera
     if eat(input, close) {
         return Ok(Vec::new());
     }
-    let items = separated(1.., spanned(scalar), symbol(',')).parse_next(input)?;
+    let item = |input: &mut Input<'a>| match peek(input) {
+        Some('%') => common_operand(input).map_or_else(|| spanned(scalar).parse_next(input), Ok),
+        _ => spanned(scalar).parse_next(input),
+    };
+    let items = separated(1.., item, symbol(',')).parse_next(input)?;
     require(input, close).map(|()| items)
 }
 

@@ -8,9 +8,11 @@ use super::instruction::Instructions;
 use super::item::directives;
 use super::operand::offset;
 use super::variable::{parameters, variables};
+use crate::ErrorKind;
 use crate::ast::{Guard, Name, Statement};
 use crate::lexer::{
-    Input, Parsed, choice, count, directive, eat, expect, name, peek, require, string, symbol,
+    Input, Parsed, choice, count, directive, eat, expect, here, name, peek, require, skip_trivia,
+    string, symbol,
 };
 
 pub(super) fn statement<'a>(
@@ -22,10 +24,15 @@ pub(super) fn statement<'a>(
             input.next_token();
             Ok(if brace == '{' { Statement::OpenScope } else { Statement::CloseScope })
         }
+        Some('.') if input.starts_with(".reg") => variables(input, None).map(Statement::Variables),
         Some('.') => directive_statement(input),
         _ => {
             let guard = if eat(input, '@') { Some(guard(input)?) } else { None };
-            let word = expect("an instruction, a label or a directive", name).parse_next(input)?;
+            skip_trivia(input);
+            let whole: &'a str = input;
+            let word = name(input).map_err(|_| {
+                here(input, ErrorKind::Expected("an instruction, a label or a directive"))
+            })?;
             if guard.is_none()
                 && !input.starts_with('.')
                 && opt(symbol(':')).parse_next(input)?.is_some()
@@ -34,7 +41,7 @@ pub(super) fn statement<'a>(
             }
             Ok(Statement::Instruction {
                 guard,
-                instruction: Box::new(instructions.parse(input, word)?),
+                instruction: instructions.parse(input, word, whole)?,
             })
         }
     }

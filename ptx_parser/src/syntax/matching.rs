@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use super::superfluous::is_superfluous;
-use super::{Form, MOST_FIELDS, OperandSlot, Operands, Shape, Syntax, Words};
+use super::{Form, MOST_FIELDS, OperandSlot, Shape, Syntax, Words};
 use crate::ast::Name;
 use crate::instructions::all_syntax;
 use crate::operand::{Operand, OperandKind};
@@ -39,6 +39,24 @@ pub(crate) struct Mnemonic<'a, 'text> {
 pub(crate) struct WrittenOperand<'a> {
     pub operand: Operand<'a>,
     pub after_bar: bool,
+}
+
+/// For each field, the place of its operand among those written, counted from 1, or 0.
+type Places = [u8; MOST_FIELDS];
+
+/// An instruction's operands, by field.
+pub(crate) struct Operands<'list, 'a> {
+    pub(super) written: &'list mut [WrittenOperand<'a>],
+    pub(super) places: Places,
+}
+
+impl<'a> Operands<'_, 'a> {
+    #[inline]
+    pub fn take(&mut self, field: usize) -> Option<Operand<'a>> {
+        let Operand { value, span } =
+            &mut self.written[usize::from(self.places[field].checked_sub(1)?)].operand;
+        Some(Operand { value: std::mem::replace(value, OperandKind::Sink), span: *span })
+    }
 }
 
 /// The forms that a mnemonic fits, at least one, each with the words for its fields.
@@ -160,35 +178,38 @@ impl Candidates {
     pub fn build<'a>(
         &self,
         mnemonic: Span,
-        operands: &mut Vec<WrittenOperand<'a>>,
-    ) -> Result<Instruction<Operand<'a>>, ParseError> {
-        let mut fields = [0; MOST_FIELDS];
-        let fits = |(entry, _): &&(Entry, _)| assign(entry.form.operands, operands, &mut fields);
+        operands: &mut [WrittenOperand<'a>],
+    ) -> Result<Box<Instruction<Operand<'a>>>, ParseError> {
+        let mut places = Places::default();
+        let fits = |(entry, _): &&(Entry, _)| assign(entry.form.operands, operands, 0, &mut places);
         let Some((entry, words)) = self.forms.iter().find(fits) else {
             let last = operands.last().map_or(mnemonic, |last| last.operand.span);
             let (written, expected) = (self.written.clone(), self.forms[0].0.form.operand_text);
             let span = mnemonic.through(last);
             return Err(ErrorKind::WrongOperands { written, expected }.at(span));
         };
-        let mut by_field: Operands = Default::default();
-        for (written, field) in operands.drain(..).zip(fields) {
-            by_field[field] = Some(written.operand);
-        }
+        let mut by_field = Operands { written: operands, places };
         Ok((entry.syntax.build)(words, &mut by_field).expect("each form agrees with its fields"))
     }
 }
 
-/// Gives each operand its field. An optional slot is filled if the rest then still fit.
-fn assign(slots: &[OperandSlot], operands: &[WrittenOperand], fields: &mut [usize]) -> bool {
-    let Some((slot, later_slots)) = slots.split_first() else { return operands.is_empty() };
-    if let Some((first, later)) = operands.split_first()
-        && slot.takes(first)
-        && assign(later_slots, later, &mut fields[1..])
+/// Gives each operand from `next` on its field. An optional slot is filled if the rest then still fit.
+fn assign(
+    slots: &[OperandSlot],
+    operands: &[WrittenOperand],
+    next: u8,
+    places: &mut Places,
+) -> bool {
+    let Some((slot, later)) = slots.split_first() else {
+        return usize::from(next) == operands.len();
+    };
+    if operands.get(usize::from(next)).is_some_and(|operand| slot.takes(operand))
+        && assign(later, operands, next + 1, places)
     {
-        fields[0] = slot.field;
+        places[slot.field] = next + 1;
         return true;
     }
-    slot.optional && assign(later_slots, operands, fields)
+    slot.optional && assign(later, operands, next, places)
 }
 
 impl OperandSlot {

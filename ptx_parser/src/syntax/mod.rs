@@ -4,7 +4,7 @@ mod matching;
 mod print;
 mod superfluous;
 
-pub(crate) use matching::{Candidates, Mnemonic, WrittenOperand};
+pub(crate) use matching::{Candidates, Mnemonic, Operands, WrittenOperand};
 
 use crate::Instruction;
 use crate::operand::Operand;
@@ -14,13 +14,12 @@ pub(crate) const MOST_FIELDS: usize = 16;
 
 /// The word given for each modifier field.
 pub(crate) type Words = [Option<&'static str>; MOST_FIELDS];
-pub(crate) type Operands<'a> = [Option<Operand<'a>>; MOST_FIELDS];
 
 /// Every way to write one instruction.
 pub(crate) struct Syntax {
     pub forms: &'static [Form],
     /// Fails only if a form disagrees with the fields, which a test rules out.
-    pub build: for<'a> fn(&Words, &mut Operands<'a>) -> Option<Instruction<Operand<'a>>>,
+    pub build: for<'a> fn(&Words, &mut Operands<'_, 'a>) -> Option<Box<Instruction<Operand<'a>>>>,
 }
 
 /// Every form of every instruction.

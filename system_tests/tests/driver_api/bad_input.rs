@@ -120,7 +120,7 @@ fn a_read_outside_memory_is_a_sticky_error() {
 
 #[test]
 fn lanes_that_can_never_meet_are_a_sticky_error() {
-    let body = ".reg .pred low; mov.u32 %r, %laneid; setp.lt.u32 low, %r, 3;
+    let body = ".reg .pred low; mov.u32 %r, %laneid; setp.lt.u32 low, %r, 1;
         @low bar.warp.sync -1; @!low bar.warp.sync -1;
         @low bar.warp.sync -1; @!low shfl.sync.bfly.b32 %r, %r, 1, 31, -1; st.global.u32 [%p], %r;";
     assert_sticky(body, 719, "a kernel would hang");
