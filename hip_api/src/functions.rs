@@ -17,6 +17,9 @@ macro_rules! functions {
         impl Functions {
             pub const NAMES: &[&str] = &[$(stringify!($name)),*];
 
+            /// The size of each parameter of each function, for checks against HIP's headers.
+            pub const PARAMETER_SIZES: &[&[usize]] = &[$(&[$(size_of::<$type>()),*]),*];
+
             /// # Safety
             /// `library` implements the HIP C API, and is never closed.
             pub unsafe fn resolve(library: &Library) -> Result<Self, libloading::Error> {
@@ -36,6 +39,9 @@ functions! {
     hipSetDevice(device: c_int);
     hipDeviceSynchronize();
     hipDeviceSetLimit(limit: Limit, value: usize);
+    hipDeviceCanAccessPeer(can: *mut c_int, device: c_int, peer: c_int);
+    hipDeviceEnablePeerAccess(peer: c_int, flags: c_uint);
+    hipDeviceDisablePeerAccess(peer: c_int);
 
     hipMalloc(address: *mut *mut c_void, bytes: usize);
     hipMallocManaged(address: *mut *mut c_void, bytes: usize, flags: c_uint);
@@ -46,6 +52,22 @@ functions! {
     hipHostRegister(address: *mut c_void, bytes: usize, flags: c_uint);
     hipHostUnregister(address: *mut c_void);
     hipHostGetDevicePointer(device_address: *mut *mut c_void, address: *mut c_void, flags: c_uint);
+
+    hipMemGetAllocationGranularity(
+        bytes: *mut usize, properties: *const AllocationProperties, option: c_int
+    );
+    hipMemAddressReserve(
+        start: *mut *mut c_void, bytes: usize, alignment: usize, wish: *mut c_void, flags: u64
+    );
+    hipMemAddressFree(start: *mut c_void, bytes: usize);
+    hipMemCreate(
+        memory: *mut PhysicalMemory, bytes: usize, properties: *const AllocationProperties,
+        flags: u64
+    );
+    hipMemRelease(memory: PhysicalMemory);
+    hipMemMap(start: *mut c_void, bytes: usize, offset: usize, memory: PhysicalMemory, flags: u64);
+    hipMemUnmap(start: *mut c_void, bytes: usize);
+    hipMemSetAccess(start: *mut c_void, bytes: usize, grants: *const AccessGrant, count: usize);
 
     hipMemcpyAsync(
         to: *mut c_void, from: *const c_void, bytes: usize, kind: CopyKind, stream: Stream
@@ -89,5 +111,11 @@ functions! {
         block_x: c_uint, block_y: c_uint, block_z: c_uint,
         dynamic_shared_bytes: c_uint, stream: Stream,
         parameters: *mut *mut c_void, extra: *mut *mut c_void
+    );
+    hipModuleLaunchCooperativeKernel(
+        function: Function,
+        grid_x: c_uint, grid_y: c_uint, grid_z: c_uint,
+        block_x: c_uint, block_y: c_uint, block_z: c_uint,
+        dynamic_shared_bytes: c_uint, stream: Stream, parameters: *mut *mut c_void
     );
 }

@@ -59,6 +59,11 @@ pub enum OpenError {
          or set {LIBRARY_VARIABLE} to the path of libamdhip64.so"
     )]
     HipMissing { dlerror: String },
+    #[error(
+        "cannot load the HIP library ({dlerror}); it needs a newer C++ library than the program \
+         has loaded, so put the folder of the one that came with it on LD_LIBRARY_PATH"
+    )]
+    OldCppLibrary { dlerror: String },
     #[error("cannot load the software GPU ({dlerror})")]
     SoftGpuMissing { dlerror: String },
     #[error("{} is not a usable HIP library ({dlerror})", .path.display())]
@@ -88,7 +93,11 @@ impl Hip {
             dlerror.starts_with(&format!("{}: cannot open", path.display()))
         };
         let telling = failures.iter().position(|failure| !absent(failure)).unwrap_or(0);
-        Err(OpenError::HipMissing { dlerror: failures.swap_remove(telling).1 })
+        let dlerror = failures.swap_remove(telling).1;
+        Err(match dlerror.contains("libstdc++.so.6: version") {
+            true => OpenError::OldCppLibrary { dlerror },
+            false => OpenError::HipMissing { dlerror },
+        })
     }
 
     /// Opens the software GPU in `lib_dir`.

@@ -58,6 +58,8 @@ c_enum! {
         ILLEGAL_ADDRESS = 700 c"hipErrorIllegalAddress",
         LAUNCH_OUT_OF_RESOURCES = 701 c"hipErrorLaunchOutOfResources",
         LAUNCH_TIME_OUT = 702 c"hipErrorLaunchTimeOut",
+        PEER_ACCESS_ALREADY_ENABLED = 704 c"hipErrorPeerAccessAlreadyEnabled",
+        PEER_ACCESS_NOT_ENABLED = 705 c"hipErrorPeerAccessNotEnabled",
         ASSERT = 710 c"hipErrorAssert",
         HOST_MEMORY_ALREADY_REGISTERED = 712 c"hipErrorHostMemoryAlreadyRegistered",
         HOST_MEMORY_NOT_REGISTERED = 713 c"hipErrorHostMemoryNotRegistered",
@@ -138,6 +140,57 @@ c_enum! {
     }
 }
 
+c_enum! {
+    /// `hipMemAccessFlags`.
+    MemoryAccess {
+        NONE = 0 c"hipMemAccessFlagsProtNone",
+        READ = 1 c"hipMemAccessFlagsProtRead",
+        READ_WRITE = 3 c"hipMemAccessFlagsProtReadWrite",
+    }
+}
+
+/// `hipMemLocation`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct MemoryLocation {
+    pub kind: c_int,
+    pub id: c_int,
+}
+
+impl MemoryLocation {
+    pub const fn device(ordinal: c_int) -> Self {
+        Self { kind: 1, id: ordinal }
+    }
+}
+
+/// `hipMemAccessDesc`.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct AccessGrant {
+    pub location: MemoryLocation,
+    pub access: MemoryAccess,
+}
+
+/// `hipMemAllocationProp`.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct AllocationProperties {
+    pub kind: c_int,
+    handle_types: c_int,
+    pub location: MemoryLocation,
+    rest: [usize; 2],
+}
+
+impl AllocationProperties {
+    pub const PINNED: c_int = 1;
+
+    /// Plain memory of a device, which no other process gets.
+    pub const fn on(device: c_int) -> Self {
+        let location = MemoryLocation::device(device);
+        Self { kind: Self::PINNED, handle_types: 0, location, rest: [0; 2] }
+    }
+}
+
 macro_rules! handles {
     ($($(#[$doc:meta])* $type:ident)*) => {$(
         $(#[$doc])*
@@ -156,6 +209,8 @@ handles! {
     Module
     /// `hipFunction_t`.
     Function
+    /// `hipMemGenericAllocationHandle_t`.
+    PhysicalMemory
 }
 
 impl Stream {

@@ -1,4 +1,4 @@
-//! Has a C compiler check our constants and layouts against HIP's real header.
+//! Has a C++ compiler check our constants, layouts and signatures against HIP's real header.
 
 use std::fmt::Write;
 use std::mem::offset_of;
@@ -7,11 +7,24 @@ use std::process::Command;
 use hip_api::*;
 use test_support::{Outcome, Sandbox, tools};
 
+const PRELUDE: &str = "
+#include <stddef.h>
+#include <hip/hip_runtime_api.h>
+template <size_t... Sizes> struct Takes {
+  template <class... P> requires(sizeof...(P) == sizeof...(Sizes))
+  static constexpr bool of(hipError_t (*)(P...)) { return ((sizeof(P) == Sizes) && ...); }
+};
+";
+
 #[test]
-fn constants_and_layouts_are_those_of_the_header() {
-    let mut source = "#include <stddef.h>\n#include <hip/hip_runtime_api.h>\n".to_owned();
+fn constants_layouts_and_signatures_are_those_of_the_header() {
+    let mut source = PRELUDE.to_owned();
     let mut expect = |expression: &str, value: usize| {
-        writeln!(source, "static_assert((size_t)({expression}) == {value});").unwrap();
+        writeln!(
+            source,
+            "static_assert(__builtin_constant_p(0) ? (size_t)({expression}) == {value} : 0);"
+        )
+        .unwrap();
     };
     macro_rules! enumerations {
         ($($type:ident),*) => {$(
@@ -20,7 +33,7 @@ fn constants_and_layouts_are_those_of_the_header() {
             }
         )*};
     }
-    enumerations!(Status, DeviceAttribute, FunctionAttribute, Limit, CopyKind);
+    enumerations!(Status, DeviceAttribute, FunctionAttribute, Limit, CopyKind, MemoryAccess);
     for (name, flag) in [
         ("hipStreamNonBlocking", STREAM_NON_BLOCKING),
         ("hipEventBlockingSync", EVENT_BLOCKING_SYNC),
@@ -51,13 +64,26 @@ fn constants_and_layouts_are_those_of_the_header() {
     ] {
         expect(&format!("offsetof(hipDeviceProp_tR0600, {field})"), offset);
     }
-    for name in Functions::NAMES {
-        expect(&format!("sizeof(&{name})"), size_of::<usize>());
+    expect("hipMemLocationTypeDevice", MemoryLocation::device(0).kind as usize);
+    expect("hipMemAllocationTypePinned", AllocationProperties::PINNED as usize);
+    expect("sizeof(hipMemAllocationProp)", size_of::<AllocationProperties>());
+    expect("offsetof(hipMemAllocationProp, location)", offset_of!(AllocationProperties, location));
+    expect("sizeof(hipMemAccessDesc)", size_of::<AccessGrant>());
+    expect("offsetof(hipMemAccessDesc, flags)", offset_of!(AccessGrant, access));
+    for (name, sizes) in Functions::NAMES.iter().zip(Functions::PARAMETER_SIZES) {
+        let sizes: Vec<_> = sizes.iter().map(usize::to_string).collect();
+        expect(&format!("Takes<{}>::of({name})", sizes.join(", ")), 1);
     }
 
     let sandbox = Sandbox::new();
-    let mut clang = Command::new(tools::llvm("clang"));
-    clang.args(["-std=gnu23", "-fsyntax-only", "-D__HIP_PLATFORM_AMD__", "-I"]);
-    clang.arg(tools::hip_include_dir()).arg(sandbox.write("check.c", source));
+    let mut clang = Command::new(tools::llvm("clang++"));
+    clang.args([
+        "-std=gnu++20",
+        "-D__HIP_DISABLE_CPP_FUNCTIONS__",
+        "-fsyntax-only",
+        "-D__HIP_PLATFORM_AMD__",
+        "-I",
+    ]);
+    clang.arg(tools::hip_include_dir()).arg(sandbox.write("check.cpp", source));
     Outcome::of(&mut clang).assert_success();
 }

@@ -1,4 +1,5 @@
-//! The one device, which lives as long as the process so that calls after `main` are safe.
+//! What the calls act on, for all the GPUs together. It lives as long as the process, so that calls
+//! after `main` are safe.
 
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};

@@ -19,3 +19,4 @@ mod memory;
 mod modules;
 mod properties;
 mod queues;
+mod topology;

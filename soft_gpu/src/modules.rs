@@ -9,11 +9,12 @@ use crate::error::{Result, report};
 use crate::handles::Handles;
 use crate::loader::{CodeObject, Kernel, Refusal, Variable, container};
 use crate::memory::{Kind, Memory};
+use crate::topology::Ordinal;
 
 #[derive(Default)]
 pub(crate) struct Modules {
     modules: Handles<Loaded>,
-    functions: Handles<Arc<Kernel>>,
+    functions: Handles<(Arc<Kernel>, Ordinal)>,
 }
 
 struct Loaded {
@@ -39,11 +40,13 @@ pub(crate) unsafe fn read(image: *const u8) -> Result<CodeObject> {
 impl Modules {
     pub(crate) fn insert(&mut self, object: CodeObject, memory: &Memory) -> Result<Module> {
         let CodeObject { image, kernels, variables } = object;
-        let image_address = image.start;
+        let (image_address, gpu) = (image.start, image.gpu);
         memory.insert(image)?;
         let functions = kernels
             .into_iter()
-            .map(|it| (it.metadata.name.clone(), Function(self.functions.insert(Arc::new(it)))))
+            .map(|it| {
+                (it.metadata.name.clone(), Function(self.functions.insert((Arc::new(it), gpu))))
+            })
             .collect();
         Ok(Module(self.modules.insert(Loaded { image_address, functions, variables })))
     }
@@ -65,6 +68,11 @@ impl Modules {
     }
 
     pub(crate) fn kernel(&self, function: Function) -> Result<Arc<Kernel>> {
-        self.functions.get(function.0).cloned()
+        Ok(self.functions.get(function.0)?.0.clone())
+    }
+
+    /// The GPU that was current when the function's module was loaded.
+    pub(crate) fn gpu_of(&self, function: Function) -> Result<Ordinal> {
+        Ok(self.functions.get(function.0)?.1)
     }
 }

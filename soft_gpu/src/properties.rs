@@ -18,6 +18,8 @@ pub(crate) const WAVE_SIZE: u32 = 32;
 pub(crate) const MAX_THREADS_PER_BLOCK: u32 = 1024;
 pub(crate) const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65536, 65536];
 pub(crate) const LDS_BYTES: u32 = 64 << 10;
+/// Few, since programs size their grids by this count and the host has to run them.
+pub(crate) const MULTIPROCESSORS: u32 = 4;
 
 const LDS_GRANULE: usize = 512;
 const SIMDS_PER_MULTIPROCESSOR: u32 = 4;
@@ -26,13 +28,14 @@ const VGPRS_PER_SIMD: u32 = 1536;
 const VGPR_GRANULE: u32 = 24;
 const WALL_CLOCK_KILOHERTZ: c_int = 100_000;
 
-pub(crate) fn properties(total_memory: usize) -> DeviceProperties {
+pub(crate) fn properties(slot: u8, total_memory: usize) -> DeviceProperties {
     let mut it = DeviceProperties::ZEROED;
     it.name[..NAME.len()].copy_from_slice(NAME.as_bytes());
     it.architecture[..PROCESSOR.len()].copy_from_slice(PROCESSOR.as_bytes());
     it.uuid = *b"cuprous-soft-gpu";
+    it.uuid[15] += slot;
     (it.major, it.minor) = (11, 0);
-    it.pci_bus_id = 1;
+    it.pci_bus_id = 1 + c_int::from(slot);
 
     it.warp_size = WAVE_SIZE as c_int;
     it.max_threads_per_block = MAX_THREADS_PER_BLOCK as c_int;
@@ -42,8 +45,7 @@ pub(crate) fn properties(total_memory: usize) -> DeviceProperties {
     it.registers_per_block = 64 << 10;
     it.max_threads_per_multiprocessor =
         (SIMDS_PER_MULTIPROCESSOR * WAVES_PER_SIMD * WAVE_SIZE) as c_int;
-    // Few, since programs size their grids by this count and the host has to run them.
-    it.multiprocessor_count = 4;
+    it.multiprocessor_count = MULTIPROCESSORS as c_int;
     it.clock_rate = 2_500_000;
 
     it.total_memory = total_memory;
@@ -71,7 +73,6 @@ pub(crate) fn attribute(it: &DeviceProperties, attribute: DeviceAttribute) -> Re
         DeviceAttribute::WALL_CLOCK_RATE => WALL_CLOCK_KILOHERTZ,
         DeviceAttribute::WARP_SIZE => it.warp_size,
         DeviceAttribute::CONCURRENT_MANAGED_ACCESS
-        | DeviceAttribute::COOPERATIVE_LAUNCH
         | DeviceAttribute::ECC_ENABLED
         | DeviceAttribute::HOST_NATIVE_ATOMIC_SUPPORTED
         | DeviceAttribute::IMAGE_SUPPORT
@@ -79,8 +80,8 @@ pub(crate) fn attribute(it: &DeviceProperties, attribute: DeviceAttribute) -> Re
         | DeviceAttribute::MEMORY_POOLS_SUPPORTED
         | DeviceAttribute::PAGEABLE_MEMORY_ACCESS
         | DeviceAttribute::PCI_DEVICE_ID
-        | DeviceAttribute::PCI_DOMAIN_ID
-        | DeviceAttribute::VIRTUAL_MEMORY_SUPPORTED => 0,
+        | DeviceAttribute::PCI_DOMAIN_ID => 0,
+        DeviceAttribute::COOPERATIVE_LAUNCH | DeviceAttribute::VIRTUAL_MEMORY_SUPPORTED => 1,
         _ => return Err(Status::INVALID_VALUE),
     })
 }

@@ -17,6 +17,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use crate::error::{Result, require};
 use crate::handles::Handles;
+use crate::topology::{self, MOST_GPUS, Ordinal};
 
 /// Work that nothing waits for starts after one to two of these.
 const PATIENCE: Duration = Duration::from_millis(500);
@@ -42,6 +43,7 @@ struct Task {
 
 #[derive(Default)]
 struct Queue {
+    gpu: Ordinal,
     /// Whether it takes turns with the null stream.
     blocking: bool,
     waiting: VecDeque<Task>,
@@ -53,10 +55,10 @@ struct Queue {
 
 struct State {
     streams: Handles<Queue>,
-    null_stream: usize,
+    null_streams: [usize; MOST_GPUS],
 }
 
-/// All the streams of one device.
+/// The streams of all the GPUs.
 pub(crate) struct Queues {
     state: Mutex<State>,
     progress: Condvar,
@@ -67,9 +69,11 @@ pub(crate) struct Queues {
 impl Queues {
     pub(crate) fn new() -> Self {
         let mut streams = Handles::default();
-        let null_stream = streams.insert(Queue { blocking: true, ..Queue::default() });
+        let null_streams = std::array::from_fn(|gpu| {
+            streams.insert(Queue { gpu, blocking: true, ..Queue::default() })
+        });
         Self {
-            state: Mutex::new(State { streams, null_stream }),
+            state: Mutex::new(State { streams, null_streams }),
             progress: Condvar::new(),
             timer: Once::new(),
             fault: OnceLock::new(),
@@ -126,14 +130,26 @@ impl Queues {
         let mut state = self.state.lock();
         let stream = state.resolve(stream)?;
         let mut points = vec![state.tail(stream)?];
-        if stream == state.null_stream {
+        if state.null_streams.contains(&stream) {
             points.extend(state.implicit_dependencies(stream));
         }
         Ok(points)
     }
 
+    /// Waits for all the work of the current GPU.
     pub(crate) fn wait_for_all(&self) -> Result {
-        self.wait(&self.pending())
+        self.wait_for_gpus(|gpu| gpu == topology::current())
+    }
+
+    pub(crate) fn wait_for_gpus(&self, select: impl Fn(Ordinal) -> bool) -> Result {
+        let points: Vec<_> = self.state.lock().unfinished(|_, queue| select(queue.gpu)).collect();
+        self.wait(&points)
+    }
+
+    pub(crate) fn gpu_of(&self, stream: Stream) -> Result<Ordinal> {
+        let mut state = self.state.lock();
+        let stream = state.resolve(stream)?;
+        Ok(state.streams.get(stream)?.gpu)
     }
 
     pub(crate) fn wait(&self, points: &[Point]) -> Result {
@@ -209,18 +225,22 @@ impl Queues {
 
 impl State {
     fn create(&mut self, blocking: bool) -> usize {
-        self.streams.insert(Queue { blocking, ..Queue::default() })
+        self.streams.insert(Queue { gpu: topology::current(), blocking, ..Queue::default() })
     }
 
     fn resolve(&mut self, stream: Stream) -> Result<usize> {
-        thread_local!(static OWN_STREAM: Cell<Option<usize>> = const { Cell::new(None) });
+        thread_local! {
+            static OWN_STREAMS: [Cell<Option<usize>>; MOST_GPUS] =
+                const { [const { Cell::new(None) }; _] };
+        }
+        let gpu = topology::current();
         match stream {
-            Stream::NULL | LEGACY_STREAM => Ok(self.null_stream),
-            Stream::PER_THREAD => {
-                let own = OWN_STREAM.get().unwrap_or_else(|| self.create(true));
-                OWN_STREAM.set(Some(own));
+            Stream::NULL | LEGACY_STREAM => Ok(self.null_streams[gpu]),
+            Stream::PER_THREAD => OWN_STREAMS.with(|streams| {
+                let own = streams[gpu].get().unwrap_or_else(|| self.create(true));
+                streams[gpu].set(Some(own));
                 Ok(own)
-            }
+            }),
             Stream(handle) => self.streams.get(handle).map(|_| handle),
         }
     }
@@ -245,10 +265,11 @@ impl State {
 
     /// The legacy order: the null stream waits for the blocking streams, and they wait for it.
     fn implicit_dependencies(&self, stream: usize) -> impl Iterator<Item = Point> {
-        let blocking = self.streams.get(stream).is_ok_and(|queue| queue.blocking);
+        let gpu = self.streams.get(stream).ok().filter(|it| it.blocking).map(|it| it.gpu);
         self.unfinished(move |other, queue| {
-            let one_is_null = (stream == self.null_stream) != (other == self.null_stream);
-            blocking && queue.blocking && one_is_null
+            let null_stream = self.null_streams[queue.gpu];
+            let one_is_null = (stream == null_stream) != (other == null_stream);
+            gpu == Some(queue.gpu) && queue.blocking && one_is_null
         })
     }
 }

@@ -8,29 +8,18 @@ use super::{LAST_ERROR, Out, answer, call};
 use crate::device::Device;
 use crate::error::{Result, require};
 use crate::properties::{self, HIP_VERSION};
-
-fn check_ordinal(ordinal: c_int) -> Result {
-    require(ordinal == 0, Status::INVALID_DEVICE)
-}
+use crate::topology;
 
 fn properties_of(device: &Device, ordinal: c_int) -> Result<DeviceProperties> {
-    check_ordinal(ordinal)?;
-    Ok(properties::properties(device.memory.capacity()))
+    Ok(properties::properties(topology::slot(topology::check(ordinal)?), device.memory.capacity()))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn hipInit(flags: c_uint) -> Status {
     call(|_| {
         require(flags == 0, Status::INVALID_VALUE)?;
-        require(is_visible(), Status::NO_DEVICE)
+        topology::count().map(drop)
     })
-}
-
-/// The list of visible devices ends at the first entry that names none, and there is only device 0.
-fn is_visible() -> bool {
-    let own = std::env::var("HIP_VISIBLE_DEVICES").ok().filter(|list| !list.is_empty());
-    let list = own.or(std::env::var("CUDA_VISIBLE_DEVICES").ok());
-    list.is_none_or(|list| list.split(',').next() == Some("0"))
 }
 
 #[unsafe(no_mangle)]
@@ -62,17 +51,17 @@ extern "C" fn hipGetLastError() -> Status {
 
 #[unsafe(no_mangle)]
 extern "C" fn hipGetDeviceCount(count: Out<'_, c_int>) -> Status {
-    answer(count, |_| require(is_visible(), Status::NO_DEVICE).map(|()| 1))
+    answer(count, |_| topology::count().map(|count| count as c_int))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn hipSetDevice(ordinal: c_int) -> Status {
-    call(|_| check_ordinal(ordinal))
+    call(|_| topology::check(ordinal).map(topology::make_current))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn hipGetDevice(ordinal: Out<'_, c_int>) -> Status {
-    answer(ordinal, |_| Ok(0))
+    answer(ordinal, |_| Ok(topology::current() as c_int))
 }
 
 #[unsafe(no_mangle)]
@@ -110,4 +99,25 @@ extern "C" fn hipDeviceGetLimit(value: Out<'_, usize>, limit: Limit) -> Status {
 #[unsafe(no_mangle)]
 extern "C" fn hipDeviceSetLimit(limit: Limit, value: usize) -> Status {
     call(|device| device.set_limit(limit, value))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hipDeviceCanAccessPeer(can: Out<'_, c_int>, ordinal: c_int, peer: c_int) -> Status {
+    answer(can, |_| Ok((topology::check(ordinal)? != topology::check(peer)?).into()))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hipDeviceEnablePeerAccess(peer: c_int, flags: c_uint) -> Status {
+    call(|_| {
+        require(flags == 0, Status::INVALID_VALUE)?;
+        topology::set_peer_access(topology::check(peer)?, true)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hipDeviceDisablePeerAccess(peer: c_int) -> Status {
+    call(|device| {
+        device.queues.wait_for_all()?;
+        topology::set_peer_access(topology::check(peer)?, false)
+    })
 }

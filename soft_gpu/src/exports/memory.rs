@@ -11,15 +11,19 @@ use super::{Out, answer, call, offer};
 use crate::device::Device;
 use crate::error::{Result, require};
 use crate::memory::{Allocation, Kind};
+use crate::topology;
 
 const PITCH_ALIGNMENT: usize = 256;
 
-/// Waits for every stream first, as HIP does.
+/// First waits for every stream of the GPUs that own the memory, as HIP does.
 fn free(device: &Device, address: usize, kinds: &[Kind]) -> Result {
     if address == 0 {
         return Ok(());
     }
-    device.queues.wait_for_all()?;
+    let table = device.memory.table();
+    let owner = table.containing(address).filter(|it| it.kind == Kind::Device).map(|it| it.gpu);
+    drop(table);
+    device.queues.wait_for_gpus(|gpu| owner.is_none_or(|owner| owner == gpu))?;
     device.memory.remove(address, |kind| kinds.contains(&kind))
 }
 
@@ -88,7 +92,7 @@ unsafe extern "C" fn hipHostRegister(address: usize, bytes: usize, flags: c_uint
 extern "C" fn hipHostUnregister(address: usize) -> Status {
     call(|device| {
         require(address != 0, Status::INVALID_VALUE)?;
-        device.queues.wait_for_all()?;
+        device.queues.wait_for_gpus(|_| true)?;
         let removed = device.memory.remove(address, |kind| kind == Kind::Registered);
         removed.or(Err(Status::HOST_MEMORY_NOT_REGISTERED))
     })
@@ -111,7 +115,7 @@ extern "C" fn hipHostGetDevicePointer(
 #[unsafe(no_mangle)]
 extern "C" fn hipMemGetInfo(free: Out<'_, usize>, total: Out<'_, usize>) -> Status {
     call(|device| {
-        offer(free, device.memory.available());
+        offer(free, device.memory.available(topology::current()));
         offer(total, device.memory.capacity());
         Ok(())
     })

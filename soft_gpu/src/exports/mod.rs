@@ -5,6 +5,7 @@
 #![allow(non_snake_case)]
 
 mod device;
+mod mapping;
 mod memory;
 mod module;
 mod program;

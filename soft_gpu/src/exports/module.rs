@@ -1,12 +1,14 @@
 //! Modules, their kernels and variables, and launches.
 
 use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::ptr;
 
 use hip_api::{Function, FunctionAttribute, Module, Status, Stream};
 
 use super::{Out, answer, call, offer, symbol_name};
+use crate::error::require;
 use crate::launch::{Arguments, Shape};
-use crate::properties;
+use crate::properties::{self, MULTIPROCESSORS};
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn hipModuleLoadData(module: Out<'_, Module>, image: *const u8) -> Status {
@@ -89,5 +91,36 @@ unsafe extern "C" fn hipModuleLaunchKernel(
     // SAFETY: HIP's contract.
     call(|device| unsafe {
         device.launch(function, shape, Arguments { parameters, extra }, stream)
+    })
+}
+
+/// Blocks that wait for each other become resident together in any launch, so this only refuses a
+/// grid that the GPU could not hold at once.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn hipModuleLaunchCooperativeKernel(
+    function: Function,
+    grid_x: c_uint,
+    grid_y: c_uint,
+    grid_z: c_uint,
+    block_x: c_uint,
+    block_y: c_uint,
+    block_z: c_uint,
+    dynamic_lds_bytes: c_uint,
+    stream: Stream,
+    parameters: *const *const c_void,
+) -> Status {
+    let (grid, block) = ([grid_x, grid_y, grid_z], [block_x, block_y, block_z]);
+    let shape = Shape { grid, block, dynamic_lds_bytes };
+    call(|device| {
+        shape.check_dimensions().map_err(|cause| cause.status())?;
+        let kernel = device.modules.lock().kernel(function)?;
+        let threads = block.iter().product::<u32>() as c_int;
+        let each = properties::occupancy(&kernel, threads, dynamic_lds_bytes as usize)?;
+        let blocks: u128 = grid.map(u128::from).iter().product();
+        let room = u128::from(each as u32 * MULTIPROCESSORS);
+        require(blocks <= room, Status::COOPERATIVE_LAUNCH_TOO_LARGE)?;
+        let arguments = Arguments { parameters, extra: ptr::null() };
+        // SAFETY: HIP's contract.
+        unsafe { device.launch(function, shape, arguments, stream) }
     })
 }

@@ -15,15 +15,17 @@ pub(crate) use shape::{BadLaunch, Shape};
 pub(crate) use statistics::Statistics;
 
 use crate::device::Device;
-use crate::error::{Result, report};
+use crate::error::{Result, report, require};
 use crate::loader::Kernel;
 use crate::machine::{self, AddressMap, Dispatch, Fault, FaultKind};
 use crate::memory::Table;
+use crate::topology::{self, Ordinal};
 
 struct Launch {
     kernel: Arc<Kernel>,
     dispatch: Dispatch,
     segments: [Segment; 2],
+    gpu: Ordinal,
 }
 
 impl Device {
@@ -37,6 +39,9 @@ impl Device {
         stream: Stream,
     ) -> Result {
         let kernel = self.modules.lock().kernel(function)?;
+        let gpu = topology::current();
+        require(self.modules.lock().gpu_of(function)? == gpu, Status::INVALID_DEVICE)?;
+        require(self.queues.gpu_of(stream)? == gpu, Status::INVALID_HANDLE)?;
         let metadata = &kernel.metadata;
         let kernarg = shape
             .check(metadata)
@@ -63,7 +68,7 @@ impl Device {
         };
         packet.describe(&dispatch);
 
-        let launch = Launch { kernel, dispatch, segments: [kernarg, packet] };
+        let launch = Launch { kernel, dispatch, segments: [kernarg, packet], gpu };
         self.queues.submit(stream, move || launch.run(self)).map(drop)
     }
 }
@@ -71,7 +76,8 @@ impl Device {
 impl Launch {
     fn run(self, device: &Device) -> Result {
         let table = device.memory.table();
-        let regions = table.regions().chain(self.segments.iter().map(Segment::region)).collect();
+        let mut regions = table.regions(self.gpu);
+        regions.extend(self.segments.iter().map(Segment::region));
         // SAFETY: `table` and `self` keep these regions alive until the map is dropped.
         let map = unsafe { AddressMap::new(regions) };
 

@@ -2,6 +2,7 @@
 //! copies reach only what the table lists.
 
 mod allocation;
+mod mapping;
 mod pages;
 pub(crate) mod transfer;
 
@@ -12,10 +13,12 @@ use hip_api::Status;
 use parking_lot::Mutex;
 
 pub(crate) use allocation::{Allocation, Kind};
+pub(crate) use mapping::GRANULARITY;
 pub(crate) use pages::Pages;
 
 use crate::error::{Result, require};
 use crate::machine::Region;
+use crate::topology::{self, MOST_GPUS, Ordinal};
 
 /// How much of a fresh allocation holds garbage. The rest stays untouched, so that a large pool
 /// costs the host only what the program uses.
@@ -24,30 +27,31 @@ const GARBAGE_BYTES: usize = 64 << 20;
 pub(crate) struct Memory {
     capacity: usize,
     table: Mutex<Arc<Table>>,
+    mappings: Mutex<mapping::Mappings>,
 }
 
 /// The allocations at one moment. Their pages stay mapped for as long as this lives.
 #[derive(Clone, Default)]
 pub(crate) struct Table {
     by_start: BTreeMap<usize, Arc<Allocation>>,
-    device_bytes: usize,
+    device_bytes: [usize; MOST_GPUS],
 }
 
 impl Memory {
-    /// A device that has half of the host's memory.
+    /// Each GPU has half of the host's memory.
     pub(crate) fn new() -> Self {
         // SAFETY: `sysconf` has no preconditions.
         let host =
             unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) };
-        Self { capacity: host as usize / 2, table: Mutex::default() }
+        Self { capacity: host as usize / 2, table: Mutex::default(), mappings: Mutex::default() }
     }
 
     pub(crate) fn capacity(&self) -> usize {
         self.capacity
     }
 
-    pub(crate) fn available(&self) -> usize {
-        self.capacity.saturating_sub(self.table().device_bytes)
+    pub(crate) fn available(&self, gpu: Ordinal) -> usize {
+        self.capacity.saturating_sub(self.table().device_bytes[gpu] + mapping::physical_bytes(gpu))
     }
 
     pub(crate) fn table(&self) -> Arc<Table> {
@@ -59,7 +63,8 @@ impl Memory {
         if len == 0 {
             return Ok(0);
         }
-        let room = if kind == Kind::Device { self.available() } else { self.capacity };
+        let room =
+            if kind == Kind::Device { self.available(topology::current()) } else { self.capacity };
         require(len <= room, Status::OUT_OF_MEMORY)?;
         let mut pages = Pages::new(len)?;
         let start = pages.start();
@@ -75,7 +80,7 @@ impl Memory {
         let overlaps = last_below_end.is_some_and(|other| other.end() > allocation.start);
         require(!overlaps, Status::HOST_MEMORY_ALREADY_REGISTERED)?;
         let table = Arc::make_mut(&mut table);
-        table.device_bytes += allocation.device_bytes();
+        table.device_bytes[allocation.gpu] += allocation.device_bytes();
         table.by_start.insert(allocation.start, Arc::new(allocation));
         Ok(())
     }
@@ -84,9 +89,9 @@ impl Memory {
     pub(crate) fn remove(&self, start: usize, owns: impl Fn(Kind) -> bool) -> Result {
         let mut table = self.table.lock();
         let allocation = table.by_start.get(&start).filter(|allocation| owns(allocation.kind));
-        let device_bytes = allocation.ok_or(Status::INVALID_VALUE)?.device_bytes();
+        let allocation = allocation.ok_or(Status::INVALID_VALUE)?.clone();
         let table = Arc::make_mut(&mut table);
-        table.device_bytes -= device_bytes;
+        table.device_bytes[allocation.gpu] -= allocation.device_bytes();
         table.by_start.remove(&start);
         Ok(())
     }
@@ -97,8 +102,24 @@ impl Table {
         self.at_or_below(address).filter(|allocation| address < allocation.end())
     }
 
-    pub(crate) fn regions(&self) -> impl Iterator<Item = Region> {
-        self.by_start.values().flat_map(|allocation| allocation.regions())
+    /// The end of an allocation, or of the row of mappings that goes on from it.
+    pub(crate) fn end_of_run(&self, allocation: &Allocation) -> usize {
+        let mut end = allocation.end();
+        while let Some(next) = self.by_start.get(&end).filter(|it| it.is_mapping()) {
+            end = next.end();
+        }
+        end
+    }
+
+    /// What kernels on `gpu` may touch. An access may span neighbours that are alike.
+    pub(crate) fn regions(&self, gpu: Ordinal) -> Vec<Region> {
+        let mut regions: Vec<_> = self.by_start.values().flat_map(|it| it.regions(gpu)).collect();
+        regions.dedup_by(|next, last| {
+            let goes_on = *next == Region { start: last.start + last.len, len: next.len, ..*last };
+            last.len += if goes_on { next.len } else { 0 };
+            goes_on
+        });
+        regions
     }
 
     /// Where `address` lies in relation to the nearest allocation, for a message.

@@ -1,5 +1,7 @@
 //! Host pages that stand for the GPU's memory.
 
+use std::fs::File;
+use std::os::fd::AsRawFd;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{ptr, slice};
 
@@ -57,6 +59,20 @@ impl Pages {
     pub(crate) fn bytes_mut(&mut self) -> &mut [u8] {
         // SAFETY: the mapping is this value's own, and is shared only once the value is.
         unsafe { slice::from_raw_parts_mut(ptr::with_exposed_provenance_mut(self.start), self.len) }
+    }
+
+    /// Makes a range of these pages show the start of `file`, or fresh memory. It stays valid
+    /// throughout, for any work that still uses it.
+    pub(super) fn show(&self, start: usize, len: usize, file: Option<&File>) -> Result {
+        assert!(self.start <= start && start + len <= self.start + self.len);
+        let (flags, descriptor) = match file {
+            Some(file) => (libc::MAP_SHARED, file.as_raw_fd()),
+            None => (libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE, -1),
+        };
+        let (flags, access) = (flags | libc::MAP_FIXED, libc::PROT_READ | libc::PROT_WRITE);
+        // SAFETY: the range is this value's own, and is only reached through raw pointers.
+        let mapped = unsafe { libc::mmap(start as *mut _, len, access, flags, descriptor, 0) };
+        require(mapped != libc::MAP_FAILED, Status::OUT_OF_MEMORY)
     }
 
     fn span(len: usize) -> usize {

@@ -60,7 +60,7 @@ impl Side {
         let end = rows.end().ok_or(Status::INVALID_VALUE)?;
         let allocation = table.containing(rows.start).cloned();
         let valid = match &allocation {
-            Some(allocation) => end <= allocation.end(),
+            Some(allocation) => end <= table.end_of_run(allocation),
             None => !must_be_allocated && rows.start != 0 && !pages::in_arena(rows.start),
         };
         require(valid, Status::INVALID_VALUE)?;

@@ -30,7 +30,7 @@ SCENARIO(one_gfx1100_is_presented) {
     EQUAL(device.maxThreadsDim[2], 1024);
     EQUAL(attribute(hipDeviceAttributeWarpSize), 32);
     EQUAL(attribute(hipDeviceAttributeMultiprocessorCount), device.multiProcessorCount);
-    EQUAL(attribute(hipDeviceAttributeCooperativeLaunch), 0);
+    EQUAL(attribute(hipDeviceAttributeCooperativeLaunch), 1);
     EQUAL(hipDeviceGetAttribute(&count, hipDeviceAttribute_t(9999), 0), hipErrorInvalidValue);
 }
 
