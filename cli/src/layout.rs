@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 pub const DRIVER_LIBRARY: &str = "libcuda.so.1";
 /// The runner of the differential suite.
 pub const SUITE: &str = "ptx_tests";
+pub const HOOKS_LIBRARY: &str = "libcuprous_hooks.so";
 
 /// `lib`, beside the `bin` that holds this executable.
 pub fn lib_dir() -> Result<PathBuf> {

@@ -4,6 +4,7 @@
 use object::LittleEndian as Le;
 use object::elf::{self, FileHeader64};
 use object::read::elf::{FileHeader, SectionHeader, SectionTable, Sym};
+use ptx_link::Input;
 
 use crate::{Error, Outline, check_size};
 
@@ -70,17 +71,18 @@ pub(crate) fn outline(cubin: &[u8]) -> Result<Outline, Error> {
 
 pub(crate) fn embedded_ptx(cubin: &[u8]) -> Result<Option<String>, Error> {
     let sections = sections(cubin)?;
-    let mut modules = sections.iter().filter(|section| {
-        sections.section_name(Le, section).is_ok_and(|name| name.starts_with(PTX_SECTION))
-    });
-    match (modules.next(), modules.next()) {
-        (None, _) => Ok(None),
-        (Some(only), None) => {
-            let lines = only.data(Le, cubin)?;
+    let mut modules = Vec::new();
+    for section in sections.iter() {
+        if sections.section_name(Le, section).is_ok_and(|name| name.starts_with(PTX_SECTION)) {
+            let lines = section.data(Le, cubin)?;
             check_size(lines.len() as u64)?;
             // A NUL ends each line.
-            Ok(Some(String::from_utf8_lossy(lines).replace('\0', "\n")))
+            modules.push(String::from_utf8_lossy(lines).replace('\0', "\n"));
         }
-        (Some(_), Some(_)) => Err(Error::SeparateCompilation),
     }
+    if modules.len() <= 1 {
+        return Ok(modules.pop());
+    }
+    let inputs = modules.iter().map(|text| Input { name: "a module of the cubin", text });
+    Ok(Some(ptx_link::link(&inputs.collect::<Vec<_>>())?))
 }

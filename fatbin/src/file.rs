@@ -21,7 +21,7 @@ pub struct Image<'a> {
     pub bytes: &'a [u8],
     /// The member of an archive in which it lies.
     pub member: Option<String>,
-    /// Whether it reaches the driver in a wrapper that [`crate::image_at`] refuses.
+    /// Whether it is one input of a device link, or the result.
     pub separately_compiled: bool,
 }
 

@@ -21,8 +21,8 @@ mod select;
 pub use container::{Entry, Kind, entries};
 pub use file::{FileError, Image, Inventory, SIGNATURE_SIZE, is_container};
 pub use outline::{Outline, outline};
-pub use pointer::image_at;
-pub use select::select_ptx;
+pub use pointer::images_at;
+pub use select::{link_ptx, select_ptx};
 
 /// The most bytes that one module may have, as text or as a cubin, after decompression.
 pub const MOST_BYTES: u64 = 1 << 30;
@@ -49,10 +49,8 @@ pub enum Error {
         contents(.architectures)
     )]
     NoPtx { architectures: Vec<u32> },
-    #[error(
-        "the program uses separate compilation (`-rdc=true`), which cuprous does not support yet"
-    )]
-    SeparateCompilation,
+    #[error(transparent)]
+    Link(#[from] ptx_link::Error),
     #[error("the module has {size} bytes, and the limit is {} GiB", MOST_BYTES >> 30)]
     TooLarge { size: u64 },
 }

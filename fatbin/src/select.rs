@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 use std::ffi::CStr;
 
-use crate::{Entry, Error, Format, Kind, Ptx, check_size, cubin, entries};
+use ptx_link::Input;
+
+use crate::{Entry, Error, Format, Kind, Ptx, check_size, cubin, entries, outline};
 
 /// The best PTX in `image` for a device of this compute capability (75 for 7.5).
 pub fn select_ptx(image: &[u8], capability: u32) -> Result<Ptx, Error> {
@@ -15,9 +17,29 @@ pub fn select_ptx(image: &[u8], capability: u32) -> Result<Ptx, Error> {
             None => Err(Error::NoPtx { architectures: vec![cubin::architecture(image)?] }),
         },
         Format::Text => Ok(unnamed(decode(image)?)),
-        // Its pointers mean nothing outside the process: `image_at` follows them.
+        // Its pointers mean nothing outside the process: `images_at` follows them.
         Format::Wrapper => Err(Error::UnknownFormat),
     }
+}
+
+/// The best PTX of each of the `images`, linked into one module.
+pub fn link_ptx(images: &[&[u8]], capability: u32) -> Result<Ptx, Error> {
+    if let [only] = images {
+        return select_ptx(only, capability);
+    }
+    let mut modules = Vec::new();
+    for image in images {
+        match select_ptx(image, capability) {
+            Err(Error::NoPtx { .. }) if outline(image)?.is_some_and(|it| it.is_empty) => {}
+            selected => modules.push(selected?),
+        }
+    }
+    let inputs: Vec<_> = (modules.iter())
+        .map(|it| Input { name: it.source_name.as_deref().unwrap_or("<PTX>"), text: &it.text })
+        .collect();
+    let names: Vec<_> = modules.iter().filter_map(|it| it.source_name.as_deref()).collect();
+    let source_name = (!names.is_empty()).then(|| names.join(" + "));
+    Ok(Ptx { text: ptx_link::link(&inputs)?, source_name })
 }
 
 fn from_entries(mut entries: Vec<Entry<'_>>, capability: u32) -> Result<Ptx, Error> {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use fatbin::{Error, FileError, Inventory, Outline, image_at, outline, select_ptx};
+use fatbin::{Error, FileError, Inventory, Outline, images_at, outline, select_ptx};
 use test_support::{Cuda, build, tools};
 
 /// Where a fat binary's first entry states its size after decompression.
@@ -75,10 +75,10 @@ fn the_length_behind_a_pointer_is_that_of_the_file() {
     for image in [nvcc(Cuda::V13, "-fatbin -no-compress"), cubin] {
         let followed = [&image[..], &[0xff; 64]].concat();
         // SAFETY: the image is whole.
-        assert_eq!(unsafe { image_at(followed.as_ptr().cast()) }, Ok(&image[..]));
+        assert_eq!(unsafe { images_at(followed.as_ptr().cast()) }, Ok(vec![&image[..]]));
     }
     // SAFETY: it is a C string.
-    assert_eq!(unsafe { image_at(c"ab".as_ptr().cast()) }, Ok(&b"ab"[..]));
+    assert_eq!(unsafe { images_at(c"ab".as_ptr().cast()) }, Ok(vec![&b"ab"[..]]));
 }
 
 #[test]

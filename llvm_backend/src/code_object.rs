@@ -8,7 +8,7 @@ use object::read::elf::ElfFile64;
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol};
 use ptx_ir::ir::Module;
 
-use crate::emit::address_table_name;
+use crate::emit::{address_table_name, signature};
 use crate::internal;
 use crate::llvm::Session;
 
@@ -63,7 +63,7 @@ pub(crate) fn describe(
         false => Some(AddressTable { file_offset: position(&address_table_name(kernel))?, slots }),
     };
     Ok(CompiledKernel {
-        signature: module.signature.clone(),
+        signature: signature(module),
         shared_bytes: word(0),
         local_bytes: word(1),
         has_dynamic_stack: word(CODE_PROPERTIES) & USES_DYNAMIC_STACK != 0,

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::code::Code;
 
-pub type Result<T = ()> = std::result::Result<T, Error>;
+pub type Result<T = (), E = Error> = std::result::Result<T, E>;
 
 /// Clones share their cause, so an error that is kept and returned again is shown only once.
 #[derive(Clone, Debug)]
@@ -60,7 +60,7 @@ impl From<fatbin::Error> for Error {
                 Code::INVALID_IMAGE
             }
             NoPtx { .. } => Code::NO_BINARY_FOR_GPU,
-            SeparateCompilation => Code::NOT_SUPPORTED,
+            Link(_) => Code::INVALID_PTX,
         };
         Self::new(code, error)
     }

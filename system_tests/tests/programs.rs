@@ -76,6 +76,8 @@ programs! {
     driver_vadd.c,
     equalize.cu,
     graph_search.cu,
+    graphs.cu,
+    grid_sync.cu,
     heap.cu,
     histogram.cu,
     layernorm.cu,

@@ -12,6 +12,7 @@ use crate::process::{cargo, run};
 use crate::{lock, target_dir};
 
 const SOFT_GPU: &str = "libcuprous_soft_gpu.so";
+const HOOKS: &str = "libcuprous_hooks.so";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Progress {
@@ -49,10 +50,12 @@ impl Dist {
     fn build_with(progress: Progress) -> Result<Self> {
         let dist = Self::in_target();
         dist.build_soft_gpu(progress)?;
-        let release = build_packages(&["cuprous", "runtime_shim", "ptx_tests"], progress)?;
+        let release =
+            build_packages(&["cuprous", "runtime_shim", "client_hooks", "ptx_tests"], progress)?;
         dist.stage(&release.join("cuprous"), &dist.cuprous())?;
         dist.stage(&release.join("libcuda.so"), &dist.libcuda())?;
         dist.stage(&release.join("ptx_tests"), &dist.suite())?;
+        dist.stage(&release.join(HOOKS), &dist.lib_dir().join(HOOKS))?;
 
         let _staging = lock(&dist.root)?;
         let link = dist.lib_dir().join("libcuda.so");

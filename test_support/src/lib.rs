@@ -15,6 +15,7 @@
 pub mod build;
 pub mod decode_log;
 pub mod dist;
+pub mod launch_cost;
 mod paths;
 pub mod process;
 mod sandbox;

@@ -32,6 +32,9 @@ enum Chore {
         /// Measure parsing alone
         #[arg(long)]
         parsing: bool,
+        /// Measure the cost of a launch alone
+        #[arg(long, conflicts_with = "parsing")]
+        launches: bool,
     },
     /// Make PTX with real compilers in target/corpus, and check that cuprous reads all of it
     Corpus {
@@ -57,8 +60,9 @@ fn main() -> ExitCode {
         Chore::Test { clients: false } => test::run(),
         Chore::Test { clients: true } => test::run_clients(),
         Chore::Dist => dist::run(),
-        Chore::Bench { parsing: false } => bench::run(),
-        Chore::Bench { parsing: true } => bench::parsing::run(),
+        Chore::Bench { parsing: true, .. } => bench::parsing::run(),
+        Chore::Bench { launches: true, .. } => bench::launches(),
+        Chore::Bench { .. } => bench::run(),
         Chore::Corpus { quick: true } => corpus::run(corpus::Part::Quick),
         Chore::Corpus { quick: false } => corpus::run(corpus::Part::Whole),
         Chore::Sweep { parts, seed } => sweep::run(&parts, seed),

@@ -19,7 +19,8 @@ pub fn needs() -> Needs {
 }
 
 pub fn client_needs() -> Needs {
-    catalog::build_tools().and(catalog::cuda(&Cuda::FURTHER))
+    let releases = catalog::cuda(&Cuda::ALL).and(catalog::cuda(&Cuda::FURTHER));
+    catalog::build_tools().and(releases).and(catalog::clients())
 }
 
 pub fn run() -> Result<()> {
@@ -38,7 +39,10 @@ pub fn run() -> Result<()> {
 pub fn run_clients() -> Result<()> {
     client_needs().install()?;
     Dist::build()?;
-    cargo_test(&["--package", "system_tests", "--features", "clients", "--test", "clients"])
+    let system_tests = ["--package", "system_tests", "--features", "clients", "--test"];
+    cargo_test(&[&system_tests[..], &["clients"]].concat())?;
+    // With that feature, this one runs for a minute.
+    cargo_test(&[&system_tests[..], &["driver_api", "sixteen_threads"]].concat())
 }
 
 /// Runs tests, and then checks the decoding of every GPU instruction that any of them executed.

@@ -86,7 +86,11 @@ fn cache() -> Result<String> {
 }
 
 pub(super) fn chosen_device() -> Result<String> {
-    let selection = DeviceChoice::from_env()?.open(&layout::lib_dir()?)?;
+    let choice = DeviceChoice::from_env()?;
+    let selection = choice.open(&layout::lib_dir()?).map_err(|fault| match choice {
+        DeviceChoice::Hip => anyhow!("{fault}; or set CUPROUS_DEVICE=soft for the software GPU"),
+        _ => fault.into(),
+    })?;
     let reason = selection.fallback_reason.map_or("", |_| ", since there is no usable AMD GPU");
     Ok(format!("programs run on {}{reason}", devices(&selection.hip)))
 }

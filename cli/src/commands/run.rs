@@ -10,7 +10,7 @@ use std::process::{Command, ExitCode};
 use anyhow::{Result, ensure};
 use hip_api::{DeviceChoice, UnknownDevice};
 
-use crate::layout::{self, DRIVER_LIBRARY};
+use crate::layout::{self, DRIVER_LIBRARY, HOOKS_LIBRARY};
 
 /// Run a CUDA program on cuprous
 #[derive(clap::Args)]
@@ -34,19 +34,24 @@ const CLIENT_SETTINGS: [(&str, &str); 4] = [
 ];
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let (driver, lib_dir) = (layout::library(DRIVER_LIBRARY)?, layout::lib_dir()?);
+    let lib_dir = layout::lib_dir()?;
     ensure!(
         !holds_any(&lib_dir, b":;"),
         "the loader cannot search {}: move cuprous to a path without `:` or `;`",
         lib_dir.display()
     );
     // The loader splits `LD_PRELOAD` at spaces too, but finds a bare name on the library path.
-    let preload = if holds_any(&driver, b" ") { DRIVER_LIBRARY.into() } else { driver };
+    let [hooks, driver] = [HOOKS_LIBRARY, DRIVER_LIBRARY].map(|name| {
+        layout::library(name).map(|path| if holds_any(&path, b" ") { name.into() } else { path })
+    });
 
     let mut program = Command::new(&args.command[0]);
     program.args(&args.command[1..]);
     // Sanitizers and tracers that the user preloads must stay first.
-    program.env("LD_PRELOAD", list([env::var_os("LD_PRELOAD"), Some(preload.into())]));
+    program.env(
+        "LD_PRELOAD",
+        list([env::var_os("LD_PRELOAD"), Some(hooks?.into()), Some(driver?.into())]),
+    );
     // Some clients open `libcuda.so`, or look for a file to link against.
     let library_path = list([Some(lib_dir.clone().into()), env::var_os("LD_LIBRARY_PATH")]);
     program.env("LD_LIBRARY_PATH", library_path).env("TRITON_LIBCUDA_PATH", lib_dir);
@@ -68,7 +73,7 @@ fn holds_any(path: &Path, separators: &[u8]) -> bool {
 }
 
 /// Leaves out empty items, which the loader would take for the current folder.
-fn list(items: [Option<OsString>; 2]) -> OsString {
+fn list<const N: usize>(items: [Option<OsString>; N]) -> OsString {
     let items: Vec<_> = items.into_iter().flatten().filter(|item| !item.is_empty()).collect();
     items.join(OsStr::new(":"))
 }

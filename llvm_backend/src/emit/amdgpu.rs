@@ -105,8 +105,16 @@ impl<'m> Emitter<'_, 'm> {
             // Only a kernel has the address itself, but the hidden arguments come right after.
             (Query::Arguments, _) => {
                 let end = self.cast(Cast::ToAddress, self.native("implicitarg.ptr", &[]), Ty::I64);
-                let bytes = signature.argument_bytes.next_multiple_of(HIDDEN_ALIGNMENT);
+                let bytes = super::signature(self.unit.source).block_bytes();
+                let bytes = bytes.next_multiple_of(HIDDEN_ALIGNMENT);
                 self.b.binary(Opcode::LLVMSub, end, self.code.constant(64, 1, bytes.into()))
+            }
+            (Query::GridWorkspace(word), _) => {
+                // The address ends the argument block, which a called function finds only by the
+                // hidden arguments that follow it.
+                let back = self.code.constant(64, 1, (4 * u64::from(word)).wrapping_sub(8).into());
+                let place = self.b.offset(self.native("implicitarg.ptr", &[]), back);
+                self.load_constant(Ty::I32, place, 0)
             }
             (Query::Nanoseconds, _) => {
                 let period =

@@ -12,7 +12,8 @@ mod memory;
 mod variables;
 
 use cranelift_entity::PrimaryMap;
-use ptx_ir::ir::{self, FunctionId, Scalar, Storage, Ty};
+use kernel_abi::Signature;
+use ptx_ir::ir::{self, FunctionId, Op, Query, Scalar, Storage, Ty};
 
 pub(crate) use variables::{address_slots, address_table_name};
 
@@ -39,6 +40,14 @@ pub(crate) fn module(source: &ir::Module, target: &Target, code: &Module) {
     source.functions.keys().for_each(|id| function::define(&unit, id));
 }
 
+/// The kernel's signature, with what its code wants of the driver.
+pub(crate) fn signature(source: &ir::Module) -> Signature {
+    let mut operations = source.instructions().map(|(_, inst)| &inst.op);
+    let wants_grid_workspace =
+        operations.any(|op| matches!(op, Op::Query(Query::GridWorkspace(_))));
+    Signature { wants_grid_workspace, ..source.signature.clone() }
+}
+
 fn declare<'m>(source: &ir::Module, id: FunctionId, code: &'m Module) -> Value<'m> {
     let function = &source.functions[id];
     let block_sizes = format!("1,{}", source.signature.max_threads_per_block);
@@ -58,7 +67,7 @@ fn declare<'m>(source: &ir::Module, id: FunctionId, code: &'m Module) -> Value<'
         let name = format!("{INTERNAL_PREFIX}{}", function.name);
         return code.add_function(&name, returned(code, function).function(&inputs), &attributes);
     }
-    let bytes = source.signature.argument_bytes;
+    let bytes = signature(source).block_bytes();
     let block = Vec::from_iter((bytes > 0).then(|| ty(code, Ty::pointer(ir::Space::Const))));
     let kernel = code.add_function(&function.name, code.void().function(&block), &attributes);
     let arguments = source.variables.values().filter(|v| matches!(v.storage, Storage::Argument(_)));

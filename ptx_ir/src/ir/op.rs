@@ -352,6 +352,8 @@ pub enum Query {
     BlockId(Axis),
     GridSize(Axis),
     DynamicSharedBytes,
+    /// One word of the address at which the blocks of a cooperative launch meet, or 0 in any other.
+    GridWorkspace(u32),
     Nanoseconds,
     Multiprocessors,
     /// The generic address of the kernel's arguments.

@@ -87,6 +87,8 @@ pub enum Special {
     Multiprocessor,
     Multiprocessors,
     Constant(u32),
+    /// The address at which the blocks of a cooperative launch meet, without this many low bits.
+    GridWorkspace(u32),
     /// The cycle counter, without this many low bits.
     Clock(u32),
     /// The time in nanoseconds, without this many low bits.

@@ -92,6 +92,8 @@ fn scalar(name: &str) -> Option<Special> {
         "%nsmid" => Special::Multiprocessors,
         // The manual leaves their values undefined.
         _ if is_in(&COUNTERS, name) => Special::Constant(0),
+        "%envreg1" => Special::GridWorkspace(32),
+        "%envreg2" => Special::GridWorkspace(0),
         "%clock" | "%clock64" => Special::Clock(0),
         "%clock_hi" => Special::Clock(32),
         "%globaltimer" | "%globaltimer_lo" => Special::Timer(0),

@@ -68,6 +68,9 @@ fn source(attribute: c_int) -> Option<Source> {
         83 => From(Hip::MANAGED_MEMORY),
         87 => Fixed(32), // speed of single precision against double
         89 => From(Hip::CONCURRENT_MANAGED_ACCESS),
+        95 => From(Hip::COOPERATIVE_LAUNCH),
+        102 => From(Hip::VIRTUAL_MEMORY_SUPPORTED),
+        115 => Fixed(1), // memory pools
         106 => Fixed(MAX_BLOCKS_PER_MULTIPROCESSOR),
         126 => Fixed(1),      // memory synchronisation domains
         131 | 134 => Nowhere, // NUMA node of the device, of the host

@@ -16,7 +16,7 @@ use super::{Allocation, Event, Handle, Module, Stream, current};
 use crate::code::Code;
 use crate::edge::UserData;
 use crate::error::{Error, Result, require};
-use crate::hip::{Address, Gpu, SharedWords};
+use crate::hip::{self, Address, Gpu, PeerAccess, SharedWords};
 
 static CONTEXTS: Table<Context> = Table::new();
 
@@ -41,6 +41,12 @@ pub struct Settings {
     /// A hint that AMD GPUs, whose cache and shared memory are apart, have no use for.
     pub cache_preference: c_int,
     pub limits: Limits,
+    /// By the context whose memory this one reaches.
+    pub(super) peers: BTreeMap<Handle, PeerAccess>,
+    /// What a new stream must wait for, after `cuCtxWaitEvent`.
+    pub(super) gate: Option<Arc<hip::Event>>,
+    /// How many more users it has than the one that made it.
+    pub attachments: usize,
 }
 
 /// What a context has while it is active. A primary context gets a new one after each reset.
@@ -120,11 +126,12 @@ impl Context {
         let _ = self.gpu.synchronize();
         let life = self.life.write().take();
         life.iter().for_each(|life| life.services.show_output());
+        self.abandon_captures();
         Module::unload_all_in(self);
         Event::destroy_all_in(self);
         Stream::destroy_all_in(self);
         Allocation::free_where(|allocation| allocation.context_handle() == self.handle);
-        *self.settings.lock() = Settings::default();
+        let _settings = mem::take(&mut *self.settings.lock());
     }
 
     pub fn is_active(&self) -> bool {

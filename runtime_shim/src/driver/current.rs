@@ -17,6 +17,12 @@ thread_local! {
         const { RefCell::new(ManuallyDrop::new(SmallVec::new_const())) };
 }
 
+/// Differs from that of every other thread.
+pub fn thread() -> Handle {
+    thread_local!(static THREAD: Handle = Handle::unique());
+    THREAD.with(|thread| *thread)
+}
+
 /// Null if no context is current.
 pub fn handle() -> Handle {
     STACK.with_borrow(|stack| stack.last().copied()).unwrap_or(Handle::NULL)

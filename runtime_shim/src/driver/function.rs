@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 
 use super::handles::Table;
 use super::kernel::Preferences;
+use super::staged_launch::StagedLaunch;
 use super::{Context, Handle, Kernel, Module, Translation, current};
 use crate::code::Code;
 use crate::error::{Error, Result};
@@ -24,12 +25,13 @@ pub struct Function {
     /// What `cuFuncSetAttribute` has set, which overrides the kernel's.
     preferences: Mutex<Preferences>,
     loaded: OnceCell<LoadedKernel>,
+    pub staged: Mutex<StagedLaunch>,
 }
 
 impl Function {
     pub(super) fn add(module: Arc<Module>, kernel: Arc<Kernel>) -> Arc<Self> {
-        let (preferences, loaded) = Default::default();
-        FUNCTIONS.add(|handle| Self { handle, module, kernel, preferences, loaded })
+        let (preferences, loaded, staged) = Default::default();
+        FUNCTIONS.add(|handle| Self { handle, module, kernel, preferences, loaded, staged })
     }
 
     /// A kernel's handle stands for its function in the current context.

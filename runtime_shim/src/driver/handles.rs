@@ -47,6 +47,15 @@ impl<T> Table<T> {
         object
     }
 
+    /// Puts an object back under the handle that it had.
+    pub fn restore(&self, handle: Handle, object: Arc<T>) {
+        self.0.write().insert(handle, object);
+    }
+
+    pub fn all_where(&self, wanted: impl Fn(&T) -> bool) -> Vec<Arc<T>> {
+        self.0.read().values().filter(|object| wanted(object)).cloned().collect()
+    }
+
     pub fn get(&self, handle: Handle) -> Result<Arc<T>> {
         Ok(self.0.read().get(&handle).cloned().ok_or(Code::INVALID_HANDLE)?)
     }

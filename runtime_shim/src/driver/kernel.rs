@@ -196,3 +196,17 @@ impl Translation {
         self.specimen.get_or_try_init(load)
     }
 }
+
+crate::edge::as_in_cuda_h! {
+    constants: attribute::MAX_THREADS_PER_BLOCK => CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+        attribute::SHARED_SIZE_BYTES => CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+        attribute::CONST_SIZE_BYTES => CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES,
+        attribute::LOCAL_SIZE_BYTES => CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES,
+        attribute::NUM_REGS => CU_FUNC_ATTRIBUTE_NUM_REGS,
+        attribute::PTX_VERSION => CU_FUNC_ATTRIBUTE_PTX_VERSION,
+        attribute::BINARY_VERSION => CU_FUNC_ATTRIBUTE_BINARY_VERSION,
+        attribute::CACHE_MODE_CA => CU_FUNC_ATTRIBUTE_CACHE_MODE_CA,
+        attribute::MAX_DYNAMIC_SHARED_SIZE_BYTES => CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+        attribute::PREFERRED_SHARED_MEMORY_CARVEOUT
+            => CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT;
+}

@@ -3,24 +3,32 @@
 
 use std::ffi::c_void;
 use std::fmt::Display;
+use std::sync::Arc;
 
+use hip_api::DeviceAttribute;
 use kernel_abi::Signature;
 use smallvec::SmallVec;
 
 use super::attributes::{MAX_BLOCK, MAX_GRID};
+use super::graph::{KernelCall, Operation};
 use super::{Function, Stream};
 use crate::code::Code;
 use crate::edge::In;
 use crate::error::{Error, Result};
-use crate::hip::Dimensions;
+use crate::hip::{Address, Buffer, Dimensions, MemoryKind, Pattern};
 
 type ArgumentBlock = SmallVec<[u8; 4096]>;
+
+/// Cooperative groups keep a size and a barrier there.
+const GRID_WORKSPACE_BYTES: usize = 8;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
     pub grid: Dimensions,
     pub block: Dimensions,
     pub dynamic_shared_bytes: u32,
+    /// Whether the blocks must all be resident at once, so that they can wait for each other.
+    pub cooperative: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -32,30 +40,60 @@ pub enum Arguments<'a> {
 }
 
 impl Function {
-    pub fn launch(&self, stream: &Stream, shape: Shape, arguments: Arguments<'_>) -> Result {
+    pub fn launch(self: &Arc<Self>, stream: &Stream, shape: Shape, given: Arguments<'_>) -> Result {
+        if stream.captures(|| KernelCall::new(self.clone(), shape, given).map(Operation::Kernel))? {
+            return Ok(());
+        }
         let compiled = &self.translation()?.compiled;
-        let signature = &compiled.signature;
-        self.check_shape(shape, signature)?;
-        let mut block = ArgumentBlock::new();
-        let arguments = match arguments {
-            Arguments::Packed(bytes) => self.trim(bytes, signature)?,
-            Arguments::Pointers(pointers) => {
-                self.pack(pointers, signature, &mut block)?;
-                &block
-            }
-        };
+        let mut arguments = ArgumentBlock::new();
+        self.prepare(shape, given, &compiled.signature, &mut arguments)?;
+        let queue = stream.queue()?;
         if let Some(table) = &compiled.address_table {
-            stream.context.services()?.start(&table.slots, &stream.context)?;
+            let context = &self.module.context;
+            context.services()?.start(&table.slots, context)?;
         }
         if compiled.has_dynamic_stack {
             stream.context.reserve_stack(compiled.local_bytes)?;
         }
-        let Shape { grid, block, dynamic_shared_bytes } = shape;
-        self.load()?.launch(stream.queue(), grid, block, dynamic_shared_bytes, arguments)
+        let Shape { grid, block, dynamic_shared_bytes, cooperative } = shape;
+        if compiled.signature.wants_grid_workspace {
+            let workspace = if cooperative { grid_workspace(stream)? } else { Address::NULL };
+            arguments.resize(compiled.signature.block_bytes() as usize - size_of::<Address>(), 0);
+            arguments.extend_from_slice(&workspace.0.to_le_bytes());
+        }
+        let kernel = self.load()?;
+        if cooperative {
+            kernel.launch_cooperatively(queue, grid, block, dynamic_shared_bytes, &arguments)
+        } else {
+            kernel.launch(queue, grid, block, dynamic_shared_bytes, &arguments)
+        }
+    }
+
+    /// Checks a launch that is to be made later, and packs its arguments.
+    pub(super) fn checked_arguments(&self, shape: Shape, given: Arguments<'_>) -> Result<Vec<u8>> {
+        let mut block = ArgumentBlock::new();
+        self.prepare(shape, given, &self.translation()?.compiled.signature, &mut block)?;
+        Ok(block.into_vec())
+    }
+
+    fn prepare(
+        &self,
+        shape: Shape,
+        given: Arguments<'_>,
+        signature: &Signature,
+        block: &mut ArgumentBlock,
+    ) -> Result {
+        self.check_shape(shape, signature)?;
+        match given {
+            Arguments::Packed(bytes) => {
+                self.trim(bytes, signature).map(|it| block.extend_from_slice(it))
+            }
+            Arguments::Pointers(pointers) => self.pack(pointers, signature, block),
+        }
     }
 
     fn check_shape(&self, shape: Shape, signature: &Signature) -> Result {
-        let Shape { grid, block, dynamic_shared_bytes } = shape;
+        let Shape { grid, block, dynamic_shared_bytes, cooperative } = shape;
         for (what, size, most) in [("grid", grid, MAX_GRID), ("block", block, MAX_BLOCK)] {
             if !size.iter().zip(most).all(|(size, most)| (1..=most).contains(size)) {
                 return Err(self.invalid(format_args!(
@@ -85,6 +123,22 @@ impl Function {
         if grid[0].checked_mul(block[0]).is_none() {
             let cause = "cuprous does not support 2^32 or more threads along x yet";
             return Err(self.refusal(Code::NOT_SUPPORTED, cause));
+        }
+        if cooperative { self.check_residence(shape) } else { Ok(()) }
+    }
+
+    fn check_residence(&self, Shape { grid, block, dynamic_shared_bytes, .. }: Shape) -> Result {
+        let gpu = self.module.context.gpu;
+        if gpu.attribute(DeviceAttribute::COOPERATIVE_LAUNCH)? == 0 {
+            return Err(self.refusal(Code::NOT_SUPPORTED, "the device has no cooperative launches"));
+        }
+        let threads = block.iter().product::<u32>() as i32;
+        let each = self.resident_blocks(threads, dynamic_shared_bytes as usize)?;
+        let room = each * gpu.attribute(DeviceAttribute::MULTIPROCESSOR_COUNT)?;
+        let blocks: u64 = grid.map(u64::from).iter().product();
+        if blocks > room as u64 {
+            let cause = format_args!("it has {blocks} blocks, and {room} can be resident at once");
+            return Err(self.refusal(Code::COOPERATIVE_LAUNCH_TOO_LARGE, cause));
         }
         Ok(())
     }
@@ -124,4 +178,18 @@ impl Function {
         let name = self.kernel.name.to_string_lossy();
         Error::new(code, format_args!("cannot launch `{name}`: {cause}"))
     }
+}
+
+/// A stream's launches take turns, so they share one, which is zeroed before each.
+fn grid_workspace(stream: &Stream) -> Result<Address> {
+    let extras = stream.extras()?;
+    let kept = &mut extras.lock().grid_workspace;
+    let start = match kept {
+        Some(buffer) => buffer.start,
+        None => {
+            let gpu = stream.context.gpu;
+            kept.insert(Buffer::new(gpu, MemoryKind::Device, GRID_WORKSPACE_BYTES)?).start
+        }
+    };
+    stream.queue()?.fill(start, Pattern::Byte(0), GRID_WORKSPACE_BYTES).map(|()| start)
 }

@@ -26,23 +26,24 @@ pub struct Library {
     modules: Children<Handle, Module>,
 }
 
+pub(super) fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).map_err(|error| match error.kind() {
+        ErrorKind::NotFound => Code::FILE_NOT_FOUND.into(),
+        _ => Error::new(Code::FILE_NOT_FOUND, format!("cannot read {}: {error}", path.display())),
+    })
+}
+
 impl Library {
-    pub fn load(image: &[u8]) -> Result<Arc<Self>> {
-        Self::load_as("<PTX>", image)
+    pub fn load(parts: &[&[u8]]) -> Result<Arc<Self>> {
+        Self::load_as("<PTX>", parts)
     }
 
     pub fn load_file(path: &Path) -> Result<Arc<Self>> {
-        let image = fs::read(path).map_err(|error| match error.kind() {
-            ErrorKind::NotFound => Code::FILE_NOT_FOUND.into(),
-            _ => {
-                Error::new(Code::FILE_NOT_FOUND, format!("cannot read {}: {error}", path.display()))
-            }
-        })?;
-        Self::load_as(&path.to_string_lossy(), &image)
+        Self::load_as(&path.to_string_lossy(), &[&read(path)?])
     }
 
-    fn load_as(name: &str, image: &[u8]) -> Result<Arc<Self>> {
-        let ptx = fatbin::select_ptx(image, Driver::get()?.capability.0)?;
+    fn load_as(name: &str, parts: &[&[u8]]) -> Result<Arc<Self>> {
+        let ptx = fatbin::link_ptx(parts, Driver::get()?.capability.0)?;
         let name = ptx.source_name.map_or(name.to_owned(), |source| format!("<PTX of {source}>"));
         let index = ModuleIndex::new(&name, ptx.text).map_err(|refusal| Error::from(&refusal))?;
         tracing::debug!("indexed {name}, which has {} kernels", index.kernels().count());

@@ -2,12 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::ffi::c_uint;
-use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Weak};
 
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 
+use super::advice::Advice;
 use super::attributes::PITCH_ALIGNMENT;
-use super::{Context, Handle};
+use super::graph::{GraphMemory, capture};
+use super::mapping::Mapping;
+use super::{Context, Handle, Pool};
 use crate::code::Code;
 use crate::error::{Result, require};
 use crate::hip::{Address, Buffer, MemoryKind};
@@ -17,11 +21,23 @@ static ALLOCATIONS: RwLock<BTreeMap<Address, Arc<Allocation>>> = RwLock::new(BTr
 
 pub struct Allocation {
     pub id: Handle,
-    pub buffer: Buffer,
+    pub buffer: Arc<Buffer>,
+    pub origin: Origin,
+    /// Whether even a plain copy within the device makes the host wait.
+    pub is_synchronous: AtomicBool,
+    pub advice: Mutex<Advice>,
     /// A managed variable belongs to its library alone.
     pub(super) context: Option<Arc<Context>>,
     /// The library whose variable this is.
     pub(super) library: Option<Handle>,
+}
+
+/// What an allocation came from. Only a plain one belongs to a context.
+pub enum Origin {
+    Plain,
+    Pool(Arc<Pool>),
+    Graph(Weak<GraphMemory>),
+    Mapping(Mapping),
 }
 
 impl Allocation {
@@ -30,8 +46,20 @@ impl Allocation {
         context: Option<Arc<Context>>,
         library: Option<Handle>,
     ) -> Arc<Self> {
-        let starts = [buffer.start, buffer.device_start];
-        let allocation = Arc::new(Self { id: Handle::unique(), buffer, context, library });
+        Self { context, library, ..Self::new(Arc::new(buffer), Origin::Plain) }.list()
+    }
+
+    pub(super) fn add_from(buffer: Arc<Buffer>, origin: Origin) -> Arc<Self> {
+        Self::new(buffer, origin).list()
+    }
+
+    fn new(buffer: Arc<Buffer>, origin: Origin) -> Self {
+        let (is_synchronous, advice, context, library) = Default::default();
+        Self { id: Handle::unique(), buffer, origin, is_synchronous, advice, context, library }
+    }
+
+    fn list(self) -> Arc<Self> {
+        let (starts, allocation) = ([self.buffer.start, self.buffer.device_start], Arc::new(self));
         ALLOCATIONS.write().extend(starts.map(|start| (start, allocation.clone())));
         allocation
     }
@@ -44,11 +72,27 @@ impl Allocation {
         (offset < allocation.buffer.size).then(|| (allocation.clone(), offset))
     }
 
-    /// The allocation that holds a whole range, or none if the range begins outside them all.
+    /// The allocation that holds a whole range, or none if the range begins outside them all. The
+    /// range may run on from one mapping into the next.
     pub fn holding(start: Address, bytes: usize) -> Result<Option<Arc<Self>>> {
         let Some((allocation, offset)) = Self::containing(start) else { return Ok(None) };
-        require(bytes <= allocation.buffer.size - offset)?;
+        let mut room = allocation.buffer.size - offset;
+        while room < bytes {
+            let next = Self::starting_at(start.plus(room)).filter(|it| it.mapping().is_some());
+            room += next.ok_or(Code::INVALID_VALUE)?.buffer.size;
+        }
         Ok(Some(allocation))
+    }
+
+    /// The last allocation that shares a byte with a range.
+    pub(super) fn overlapping(start: Address, bytes: usize) -> Option<Arc<Self>> {
+        let allocations = ALLOCATIONS.read();
+        let (other, allocation) = allocations.range(..start.plus(bytes)).next_back()?;
+        (other.plus(allocation.buffer.size) > start).then(|| allocation.clone())
+    }
+
+    pub fn mapping(&self) -> Option<&Mapping> {
+        if let Origin::Mapping(mapping) = &self.origin { Some(mapping) } else { None }
     }
 
     /// The allocation that the program made at exactly `start`.
@@ -64,6 +108,17 @@ impl Allocation {
     /// Waits for the work that may be using the memory.
     pub fn free(&self) -> Result {
         self.context.as_deref().map_or(Ok(()), Context::synchronize)?;
+        match &self.origin {
+            Origin::Graph(memory) => memory.upgrade().ok_or(Code::INVALID_VALUE)?.end_life(),
+            Origin::Pool(pool) => {
+                self.unlist().map(|()| pool.state.lock().used -= self.buffer.size as u64)
+            }
+            _ => self.unlist(),
+        }
+    }
+
+    /// The memory goes back to HIP when the last holder lets go.
+    pub(super) fn unlist(&self) -> Result {
         let mut allocations = ALLOCATIONS.write();
         // Another thread may have been first.
         require(allocations.remove(&self.buffer.start).is_some())?;
@@ -80,7 +135,14 @@ impl Allocation {
 impl Context {
     pub fn allocate(self: Arc<Self>, kind: MemoryKind, bytes: usize) -> Result<Address> {
         require(bytes > 0)?;
-        let buffer = Buffer::new(self.gpu, kind, bytes)?;
+        capture::forbid_unsafe_call()?;
+        let buffer = Buffer::new(self.gpu, kind, bytes).or_else(|error| {
+            if error.code != Code::OUT_OF_MEMORY {
+                return Err(error);
+            }
+            Pool::trim_all_on(self.gpu);
+            Buffer::new(self.gpu, kind, bytes)
+        })?;
         Ok(Allocation::add(buffer, Some(self), None).buffer.start)
     }
 
@@ -95,14 +157,8 @@ impl Context {
     pub fn register(self: Arc<Self>, start: Address, bytes: usize, flags: c_uint) -> Result {
         require(start != Address::NULL && bytes > 0)?;
         // HIP 6 does not notice an overlap.
-        let last_before_end =
-            ALLOCATIONS.read().range(..start.plus(bytes)).next_back().map(|(other, allocation)| {
-                (other.plus(allocation.buffer.size), allocation.buffer.kind)
-            });
-        match last_before_end.filter(|(end, _)| *end > start) {
-            Some((_, MemoryKind::Registered { .. })) => {
-                Err(Code::HOST_MEMORY_ALREADY_REGISTERED.into())
-            }
+        match Allocation::overlapping(start, bytes).map(|other| other.buffer.kind) {
+            Some(MemoryKind::Registered { .. }) => Err(Code::HOST_MEMORY_ALREADY_REGISTERED.into()),
             Some(_) => Err(Code::INVALID_VALUE.into()),
             None => self.allocate(MemoryKind::Registered { start, flags }, bytes).map(drop),
         }

@@ -5,20 +5,28 @@
 
 #![forbid(unsafe_code)]
 
+pub mod advice;
 mod attributes;
 mod context;
 pub mod current;
 mod event;
 mod function;
+pub mod graph;
 mod handles;
+mod hints;
 mod kernel;
 mod launch;
 mod library;
 mod limits;
+mod link;
+pub mod mapping;
 mod memory;
 mod module;
 mod occupancy;
+mod peer;
+mod pool;
 mod services;
+mod staged_launch;
 mod stream;
 pub mod transfer;
 mod variables;
@@ -29,16 +37,20 @@ use std::sync::{Arc, OnceLock};
 use compile_worker::Compiler;
 use hip_api::{DeviceChoice, Selection};
 use kernel_abi::Capability;
+use parking_lot::Mutex;
 
 pub use self::context::{Context, Destructor};
-pub use self::event::Event;
+pub use self::event::{Captured, Event};
 pub use self::function::Function;
 pub use self::handles::Handle;
+pub use self::hints::{AttributeValue, Hints};
 pub use self::kernel::{Kernel, Translation};
 pub use self::launch::{Arguments, Shape};
 pub use self::library::Library;
-pub use self::memory::Allocation;
+pub use self::link::Linker;
+pub use self::memory::{Allocation, Origin};
 pub use self::module::Module;
+pub use self::pool::Pool;
 pub use self::stream::{Stream, with_per_thread_default};
 use crate::code::Code;
 use crate::error::{Error, Result};
@@ -61,6 +73,9 @@ pub struct Device {
     pub gpu: &'static Gpu,
     /// It exists from the start and for good, and is active while it is retained.
     pub primary: Arc<Context>,
+    pub default_pool: Arc<Pool>,
+    /// The one that `cuMemAllocAsync` uses.
+    pub pool: Mutex<Arc<Pool>>,
 }
 
 impl Driver {
@@ -96,7 +111,11 @@ impl Driver {
         }
         tracing::info!("cuprous is using HIP {} from {}", hip.version, hip.path.display());
 
-        let device = |gpu| Device { gpu, primary: Context::primary(gpu) };
+        let device = |gpu| {
+            let default_pool = Pool::create(gpu, 0);
+            let pool = Mutex::new(default_pool.clone());
+            Device { gpu, primary: Context::primary(gpu), default_pool, pool }
+        };
         Ok(Self {
             devices: Gpu::all(hip).iter().map(device).collect(),
             capability,

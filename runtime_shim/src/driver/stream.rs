@@ -1,18 +1,29 @@
 //! Streams: the program's own, and each context's two default ones.
 
 use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::ffi::{c_int, c_uint};
 use std::sync::Arc;
 
+use hip_api::EVENT_DISABLE_TIMING;
+use parking_lot::Mutex;
+
+use super::graph::{HostFunction, Operation, capture};
 use super::handles::Table;
-use super::{Context, Handle, current};
+use super::{Context, Event, Handle, Hints, current};
+use crate::edge::UserData;
 use crate::error::{Result, require};
-use crate::hip::{self, Queue};
+use crate::hip::{self, Buffer, Gpu, Queue};
 
 const LEGACY: Handle = Handle(1);
 const PER_THREAD: Handle = Handle(2);
 
 static STREAMS: Table<Created> = Table::new();
+/// A stream's context and its id.
+type Key = (Handle, u64);
+
+/// For the streams that have needed any.
+static EXTRAS: Mutex<BTreeMap<Key, Arc<Mutex<Extras>>>> = Mutex::new(BTreeMap::new());
 
 thread_local! {
     /// What stream 0 means in the call that this thread is making.
@@ -47,11 +58,22 @@ struct Created {
     priority: c_int,
 }
 
+/// What few streams need.
+#[derive(Default)]
+pub struct Extras {
+    pub hints: Hints,
+    priority: Option<c_int>,
+    /// Where the blocks of its cooperative launches meet.
+    pub(super) grid_workspace: Option<Buffer>,
+}
+
 impl Stream {
     pub fn create(context: Arc<Context>, flags: c_uint, priority: c_int) -> Result<Handle> {
         require(flags & !hip_api::STREAM_NON_BLOCKING == 0)?;
         let priority = priority.clamp(context.gpu.greatest_priority()?, 0);
         let raw = hip::Stream::new(context.gpu, flags, priority)?;
+        let gate = context.settings.lock().gate.clone();
+        gate.map_or(Ok(()), |gate| raw.queue().wait_for(&gate))?;
         Ok(STREAMS.add(|handle| Created { handle, context, raw, flags, priority }).handle)
     }
 
@@ -68,55 +90,124 @@ impl Stream {
         Ok(stream)
     }
 
+    pub(super) fn per_thread_in(context: Arc<Context>) -> Result<Self> {
+        context.check().map(|()| Self { context, kind: Kind::PerThread })
+    }
+
     pub fn destroy(handle: Handle) -> Result {
-        STREAMS.remove(handle)?.context.check()
+        let created = STREAMS.remove(handle)?;
+        capture::abandon_from(handle.0 as u64);
+        let _extras = EXTRAS.lock().remove(&(created.context.handle, handle.0 as u64));
+        created.context.check()
     }
 
     pub(super) fn destroy_all_in(context: &Context) {
         STREAMS.remove_where(|stream| stream.context.handle == context.handle);
+        let _extras: Vec<_> =
+            EXTRAS.lock().extract_if(.., |key, _| key.0 == context.handle).collect();
+    }
+
+    pub(super) fn all_are_idle_on(gpu: &'static Gpu) -> bool {
+        let created = STREAMS.all_where(|stream| stream.context.gpu.ordinal == gpu.ordinal);
+        // The legacy stream answers for the threads' own.
+        Queue::legacy(gpu).query().is_ok()
+            && created.iter().all(|it| it.raw.queue().query().is_ok())
+    }
+
+    pub fn extras(&self) -> Result<Arc<Mutex<Extras>>> {
+        let key = (self.context.handle, self.id()?);
+        Ok(EXTRAS.lock().entry(key).or_default().clone())
+    }
+
+    pub fn is_legacy(&self) -> bool {
+        matches!(self.kind, Kind::Legacy)
     }
 
     pub fn flags(&self) -> c_uint {
         self.created().map_or(0, |created| created.flags)
     }
 
-    pub fn priority(&self) -> c_int {
-        self.created().map_or(0, |created| created.priority)
+    pub fn priority(&self) -> Result<c_int> {
+        let changed = self.extras()?.lock().priority;
+        Ok(changed.or(self.created().map(|created| created.priority)).unwrap_or(0))
+    }
+
+    /// HIP keeps a stream at the priority with which it began.
+    pub fn set_priority(&self, priority: c_int) -> Result {
+        let priority = priority.clamp(self.context.gpu.greatest_priority()?, 0);
+        self.extras()?.lock().priority = Some(priority);
+        Ok(())
     }
 
     /// Differs from that of every other stream of the process.
     pub fn id(&self) -> Result<u64> {
-        thread_local!(static THREAD: Handle = Handle::unique());
         match &self.kind {
             Kind::Legacy => self.context.id(),
-            Kind::PerThread => Ok(THREAD.with(|id| id.0 as u64) + self.context.gpu.ordinal as u64),
+            Kind::PerThread => Ok(current::thread().0 as u64 + self.context.gpu.ordinal as u64),
             Kind::Created(created) => Ok(created.handle.0 as u64),
         }
     }
 
-    pub fn queue(&self) -> Queue {
-        match &self.kind {
+    /// For work that is not captured.
+    pub fn queue(&self) -> Result<Queue> {
+        self.forbid_capture()?;
+        Ok(match &self.kind {
             Kind::Legacy => Queue::legacy(self.context.gpu),
             Kind::PerThread => Queue::per_thread(self.context.gpu),
             Kind::Created(created) => created.raw.queue(),
-        }
+        })
     }
 
     pub fn synchronize(&self) -> Result {
-        self.context.wait(|| self.queue().synchronize())
+        self.context.wait(|| self.queue()?.synchronize())
     }
 
     pub fn query(&self) -> Result {
-        self.context.wait(|| self.queue().query())
+        self.context.wait(|| self.queue()?.query())
+    }
+
+    /// The function does not run after a kernel has failed.
+    pub fn call(&self, function: HostFunction, data: UserData) -> Result {
+        if self.captures(|| Ok(Operation::Host(function, data)))? {
+            return Ok(());
+        }
+        self.run_on_host(move |health| health.map_or((), |()| function(data)))
     }
 
     /// Runs `task` on another thread in its turn, and tells it whether the work before it failed.
     pub fn run_on_host(&self, task: impl FnOnce(Result) + Send + 'static) -> Result {
         let context = self.context.clone();
-        self.queue().run_on_host(move || task(context.check()))
+        self.queue()?.run_on_host(move || task(context.check()))
     }
 
     fn created(&self) -> Option<&Created> {
         if let Kind::Created(created) = &self.kind { Some(created) } else { None }
+    }
+}
+
+impl Context {
+    /// Records `event` behind all the work that the context has now.
+    pub fn record(self: &Arc<Self>, event: &Event) -> Result {
+        event.require_context(self)?;
+        self.forbid_capture()?;
+        let legacy = Stream { context: self.clone(), kind: Kind::Legacy };
+        self.streams().iter().try_for_each(|stream| legacy.queue()?.follow(stream.raw.queue()))?;
+        event.mark(&legacy)
+    }
+
+    /// Holds back all the context's later work, even in streams that do not exist yet.
+    pub fn wait_for(&self, event: &Event) -> Result {
+        self.forbid_capture()?;
+        let (event, legacy) = (event.uncaptured()?, Queue::legacy(self.gpu));
+        self.streams().iter().try_for_each(|stream| stream.raw.queue().wait_for(event))?;
+        legacy.wait_for(event)?;
+        let gate = hip::Event::new(self.gpu, EVENT_DISABLE_TIMING)?;
+        legacy.record(&gate)?;
+        self.settings.lock().gate = Some(Arc::new(gate));
+        Ok(())
+    }
+
+    fn streams(&self) -> Vec<Arc<Created>> {
+        STREAMS.all_where(|stream| stream.context.handle == self.handle)
     }
 }

@@ -1,6 +1,8 @@
 //! What every entry point does around its own work: it checks that the driver is ready, catches
 //! panics, shows the cause of an error and traces the call.
 
+#[cfg(test)]
+pub mod header;
 mod pointers;
 pub mod stdio;
 mod table;
@@ -9,9 +11,9 @@ use std::fmt::Debug;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
-pub use self::pointers::{Image, In, Out, Text, UserData};
+pub use self::pointers::{Image, In, KeptLog, Out, Text, UserData};
 pub use self::table::EntryPoint;
-pub(crate) use self::table::{entry_point, entry_points};
+pub(crate) use self::table::{as_in_cuda_h, entry_point, entry_points};
 use crate::code::Code;
 use crate::driver::transfer::When;
 use crate::driver::{Context, Driver, current};

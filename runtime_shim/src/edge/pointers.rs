@@ -1,7 +1,7 @@
 //! The pointers that C passes to an entry point.
 //!
-//! Rust code cannot make these types: they only arrive as arguments. So their methods may rely on
-//! what `cuda.h` asks of the caller, which is that a pointer is null or valid for its purpose
+//! Rust code makes none but null ones, and those that it gives out: the rest arrive as arguments.
+//! So their methods may rely on what `cuda.h` asks of the caller, which is that a pointer is null or valid for its purpose
 //! until the call returns.
 
 use std::ffi::{CStr, OsStr, c_char, c_void};
@@ -17,6 +17,13 @@ use crate::error::{Result, require};
 pub struct In<T>(*const T);
 
 impl<T> In<T> {
+    pub const NULL: Self = Self(ptr::null());
+
+    /// For a field of a structure that the program gets, and that the driver does not read.
+    pub fn given_out<U>(data: *const U) -> Self {
+        Self(data.cast())
+    }
+
     pub fn is_null(self) -> bool {
         self.0.is_null()
     }
@@ -59,6 +66,12 @@ impl<T> In<T> {
 pub struct Out<T>(*mut T);
 
 impl<T> Out<T> {
+    pub const NULL: Self = Self(ptr::null_mut());
+
+    pub fn is_null(self) -> bool {
+        self.0.is_null()
+    }
+
     pub fn set(self, value: T) -> Result {
         self.set_with(|| Ok(value))
     }
@@ -95,6 +108,11 @@ impl<T> Out<T> {
 }
 
 impl Out<c_char> {
+    /// For a log that the API has the caller keep for as long as some object lives.
+    pub fn keep(self, capacity: usize) -> KeptLog {
+        KeptLog { buffer: self, capacity }
+    }
+
     /// Writes as much of `text` as fits `capacity` bytes with a NUL, and returns how much that is.
     pub fn set_text(self, capacity: usize, text: &str) -> Result<usize> {
         require(!self.0.is_null() && capacity > 0)?;
@@ -103,6 +121,21 @@ impl Out<c_char> {
         unsafe { ptr::copy_nonoverlapping(text.as_ptr(), self.0.cast(), length) };
         self.at(length).set(0)?;
         Ok(length)
+    }
+}
+
+pub struct KeptLog {
+    buffer: Out<c_char>,
+    capacity: usize,
+}
+
+// SAFETY: the caller keeps the buffer for the driver, whichever of its threads makes the next call.
+unsafe impl Send for KeptLog {}
+
+impl KeptLog {
+    /// A null or empty buffer just gets nothing.
+    pub fn write(&mut self, text: &str) {
+        let _ = self.buffer.set_text(self.capacity, text);
     }
 }
 
@@ -134,10 +167,11 @@ impl Text {
 pub struct Image(*const c_void);
 
 impl Image {
-    pub fn bytes(&self) -> Result<&[u8]> {
+    /// One image, or the inputs of a device link.
+    pub fn parts(&self) -> Result<Vec<&[u8]>> {
         require(!self.0.is_null())?;
         // SAFETY: see the module.
-        Ok(unsafe { fatbin::image_at(self.0) }?)
+        Ok(unsafe { fatbin::images_at(self.0) }?)
     }
 }
 

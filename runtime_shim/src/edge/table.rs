@@ -12,6 +12,8 @@ pub struct EntryPoint {
     pub function: *const (),
     /// The twin in which stream 0 is the thread's own default stream.
     pub per_thread: Option<*const ()>,
+    #[cfg(test)]
+    pub parameters: &'static [super::header::Parameter],
 }
 
 // SAFETY: the pointers are addresses of functions.
@@ -47,10 +49,10 @@ macro_rules! entry_points {
         $(
             $(#[doc = $doc])*
             #[allow(clippy::too_many_arguments)]
-            pub(super) fn $name $parameters -> $result $body
+            pub(in crate::exports) fn $name $parameters -> $result $body
         )*
 
-        pub(super) static ENTRY_POINTS: &[$crate::edge::EntryPoint] = &[$(
+        pub(in crate::exports) static ENTRY_POINTS: &[$crate::edge::EntryPoint] = &[$(
             $($crate::edge::entry_point!($symbol, $since, [$($twin)?], self::$name, $parameters),)+
             $($crate::edge::entry_point!(@in_stream $queued, $queued_since, $name $parameters),)?
         )*];
@@ -83,12 +85,21 @@ macro_rules! entry_point {
             (_: $when, $($parameter: $type,)* stream: $crate::driver::Handle)
         )
     };
-    (@row $symbol:ident $parameters:tt, $since:literal, $twin:tt) => {
+    (@row $symbol:ident($($parameter:ident: $type:ty),*), $since:literal, $twin:tt) => {
         $crate::edge::EntryPoint {
             symbol: stringify!($symbol),
             since: $since,
             function: $symbol as *const (),
-            per_thread: $crate::edge::entry_point!(@twin $twin $symbol $parameters),
+            per_thread: $crate::edge::entry_point!(@twin $twin $symbol($($parameter: $type),*)),
+            #[cfg(test)]
+            parameters: &[$({
+                use $crate::edge::header::{Parameter, Plain, Probe};
+                Parameter {
+                    size: size_of::<$type>(),
+                    is_float: <Probe<$type>>::IS_FLOAT,
+                    pointee: if <Probe<$type>>::IS_UNTYPED { None } else { <Probe<$type>>::POINTEE },
+                }
+            }),*],
         }
     };
     (@twin [] $symbol:ident $parameters:tt) => {
@@ -103,4 +114,35 @@ macro_rules! entry_point {
     }};
 }
 
-pub(crate) use {entry_point, entry_points};
+/// Declares a test that holds a module's constants and layouts against `cuda.h`. Ours come first:
+///
+/// ```text
+/// as_in_cuda_h! {
+///     constants: PINNED => CU_MEM_ALLOCATION_TYPE_PINNED;
+///     Properties => CUmemPoolProps: kind => allocType, limit => maxSize;
+/// }
+/// ```
+macro_rules! as_in_cuda_h {
+    (
+        constants: $($constant:expr => $name:ident),*;
+        $($type:ty => $c_type:ident: $($($field:ident).+ => $($c_field:ident).+),*;)*
+    ) => {
+        #[test]
+        fn constants_and_layouts_are_those_of_cuda_h() {
+            $crate::edge::header::assert_all([
+                $(format!("{} == {}", stringify!($name), $constant),)*
+                $(
+                    format!("sizeof({}) == {}", stringify!($c_type), size_of::<$type>()),
+                    $(format!(
+                        "offsetof({}, {}) == {}",
+                        stringify!($c_type),
+                        stringify!($($c_field).+),
+                        std::mem::offset_of!($type, $($field).+),
+                    ),)*
+                )*
+            ]);
+        }
+    };
+}
+
+pub(crate) use {as_in_cuda_h, entry_point, entry_points};

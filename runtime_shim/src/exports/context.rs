@@ -61,8 +61,25 @@ entry_points!(
         create_with_affinities(driver, context, affinities, affinity_count, flags, device)
     }
 
-    /// `cuCtxAttach` is not supported, so a context's one user detaches from it by destroying it.
+    #[export(cuCtxAttach, 2000)]
+    fn attach(context: Current, handle: Out<Handle>, flags: c_uint) -> Result {
+        require(flags == 0)?;
+        handle.set(context.handle).map(|()| context.settings.lock().attachments += 1)
+    }
+
+    /// The last user destroys it.
     #[export(cuCtxDetach, 2000)]
+    fn detach(driver: Started, handle: Handle) -> Result {
+        let context = Context::find(handle)?;
+        let mut settings = context.settings.lock();
+        if settings.attachments > 0 {
+            settings.attachments -= 1;
+            return Ok(());
+        }
+        drop(settings);
+        destroy(driver, handle)
+    }
+
     #[export(cuCtxDestroy, 2000)]
     #[export(cuCtxDestroy_v2, 4000)]
     fn destroy(_: Started, context: Handle) -> Result {
@@ -108,13 +125,15 @@ entry_points!(
     }
 
     #[export(cuCtxSynchronize, 2000)]
-    fn synchronize_current(context: Current) -> Result {
-        context.synchronize()
+    fn synchronize_current(driver: Started) -> Result {
+        synchronize(driver, Handle::NULL)
     }
 
     #[export(cuCtxSynchronize_v2, 13000)]
     fn synchronize(_: Started, context: Handle) -> Result {
-        current::unless_given(context)?.synchronize()
+        let context = current::unless_given(context)?;
+        context.forbid_capture()?;
+        context.synchronize().map(|()| context.release_spare_memory())
     }
 
     /// The CUDA runtime learns from this call that it has to retain the primary context again.
@@ -182,6 +201,12 @@ entry_points!(
         Ok(())
     }
 
+    /// No line of the cache is ever set aside.
+    #[export(cuCtxResetPersistingL2Cache, 11000)]
+    fn reset_persisting_cache(_: Current) -> Result {
+        Ok(())
+    }
+
     /// CUDA defines these to do nothing while no profiler is attached.
     #[export(cuProfilerStart, 4000)]
     #[export(cuProfilerStop, 4000)]
@@ -193,4 +218,10 @@ entry_points!(
 /// A `CUfunc_cache` is only a hint, but it must be one of the four.
 pub(super) fn check_cache_preference(preference: c_int) -> Result {
     require((0..=3).contains(&preference))
+}
+
+crate::edge::as_in_cuda_h! {
+    constants:;
+    CreateParameters => CUctxCreateParams: affinity_count => numExecAffinityParams,
+        graphics => cigParams;
 }

@@ -1,10 +1,7 @@
 //! Copies in one, two and three dimensions.
 
-use std::ffi::c_int;
-
-use super::pointer::memory_type;
 use crate::code::Code;
-use crate::driver::transfer::{Extent, Place, When, copy};
+use crate::driver::transfer::{Extent, MemoryType, Place, Transfer, When};
 use crate::driver::{Context, Handle};
 use crate::edge::{In, entry_points};
 use crate::error::{Error, Result};
@@ -20,13 +17,13 @@ entry_points!(
     #[export(cuMemcpyHtoD_v2, 3020, ptds)]
     #[export_in_stream(cuMemcpyHtoDAsync_v2, 3020)]
     fn upload(when: When, to: Address, from: Address, bytes: usize) -> Result {
-        copy(when, Place::device(to), Place::anywhere(from), Extent::line(bytes))
+        copy(when, Place::device(to), Place::host(from), Extent::line(bytes))
     }
 
     #[export(cuMemcpyDtoH_v2, 3020, ptds)]
     #[export_in_stream(cuMemcpyDtoHAsync_v2, 3020)]
     fn download(when: When, to: Address, from: Address, bytes: usize) -> Result {
-        copy(when, Place::anywhere(to), Place::device(from), Extent::line(bytes))
+        copy(when, Place::host(to), Place::device(from), Extent::line(bytes))
     }
 
     #[export(cuMemcpyDtoD_v2, 3020, ptds)]
@@ -57,15 +54,31 @@ entry_points!(
     #[export(cuMemcpy2DUnaligned_v2, 3020, ptds)]
     #[export_in_stream(cuMemcpy2DAsync_v2, 3020)]
     fn rectangle(when: When, request: In<Copy2D>) -> Result {
-        request.get()?.run(when)
+        request.get()?.transfer()?.run(when)
     }
 
     #[export(cuMemcpy3D_v2, 3020, ptds)]
     #[export_in_stream(cuMemcpy3DAsync_v2, 3020)]
     fn volume(when: When, request: In<Copy3D>) -> Result {
-        request.get()?.run(when)
+        request.get()?.transfer()?.run(when)
+    }
+
+    #[export(cuMemcpy3DPeer, 4000, ptds)]
+    #[export_in_stream(cuMemcpy3DPeerAsync, 4000)]
+    fn peer_volume(when: When, request: In<Copy3D>) -> Result {
+        let request = request.get()?;
+        for end in
+            [request.to, request.from].iter().filter(|end| end.memory.kind == MemoryType::DEVICE)
+        {
+            Context::find(end.context)?.check()?;
+        }
+        request.transfer()?.run(when)
     }
 );
+
+fn copy(when: When, to: Place, from: Place, extent: Extent) -> Result {
+    Transfer { to, from, extent }.run(when)
+}
 
 fn in_context(start: Address, context: Handle) -> Result<Place> {
     Context::find(context)?.check()?;
@@ -91,7 +104,7 @@ struct End2D {
     pitch: usize,
 }
 
-/// `CUDA_MEMCPY3D`.
+/// `CUDA_MEMCPY3D` and `CUDA_MEMCPY3D_PEER`.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Copy3D {
@@ -110,7 +123,8 @@ struct End3D {
     z: usize,
     level_of_detail: usize,
     memory: Memory,
-    reserved: usize,
+    /// Only in a copy between peers.
+    context: Handle,
     pitch: usize,
     height: usize,
 }
@@ -118,37 +132,68 @@ struct End3D {
 #[derive(Clone, Copy)]
 #[repr(C)]
 struct Memory {
-    kind: c_int,
+    kind: MemoryType,
     host: Address,
     device: Address,
     array: Handle,
 }
 
 impl Memory {
-    fn place(self, row_pitch: usize, rows_per_layer: usize) -> Result<Place> {
-        let place = match self.kind {
-            memory_type::HOST => Place::anywhere(self.host),
-            memory_type::DEVICE => Place::device(self.device),
-            memory_type::UNIFIED => Place::anywhere(self.device),
-            memory_type::ARRAY => return Err(Error::unsupported("CUDA arrays")),
+    fn place(self, position: [usize; 3], row_pitch: usize, rows_per_layer: usize) -> Result<Place> {
+        let start = match self.kind {
+            MemoryType::HOST => self.host,
+            MemoryType::DEVICE | MemoryType::UNIFIED => self.device,
+            MemoryType::ARRAY => return Err(Error::unsupported("CUDA arrays")),
             _ => return Err(Code::INVALID_VALUE.into()),
         };
-        Ok(Place { row_pitch, rows_per_layer, ..place })
+        Ok(Place { stated_type: self.kind, start, position, row_pitch, rows_per_layer })
     }
 }
 
 impl Copy2D {
-    fn run(self, when: When) -> Result {
+    fn transfer(self) -> Result<Transfer> {
         let Self { from, to, width, height } = self;
-        let place = |end: End2D| end.memory.place(end.pitch, 0)?.at(end.x, end.y, 0);
-        copy(when, place(to)?, place(from)?, Extent { width, height, depth: 1 })
+        let place = |end: End2D| end.memory.place([end.x, end.y, 0], end.pitch, 0);
+        Ok(Transfer {
+            to: place(to)?,
+            from: place(from)?,
+            extent: Extent { width, height, depth: 1 },
+        })
     }
 }
 
 impl Copy3D {
-    fn run(self, when: When) -> Result {
+    pub(super) fn transfer(self) -> Result<Transfer> {
         let Self { from, to, width, height, depth } = self;
-        let place = |end: End3D| end.memory.place(end.pitch, end.height)?.at(end.x, end.y, end.z);
-        copy(when, place(to)?, place(from)?, Extent { width, height, depth })
+        let place = |end: End3D| end.memory.place([end.x, end.y, end.z], end.pitch, end.height);
+        Ok(Transfer { to: place(to)?, from: place(from)?, extent: Extent { width, height, depth } })
     }
+
+    pub(super) fn of(transfer: &Transfer) -> Self {
+        let end = |Place { stated_type: kind, start, position, row_pitch, rows_per_layer }| {
+            let (host, device) = match kind {
+                MemoryType::HOST => (start, Address::NULL),
+                _ => (Address::NULL, start),
+            };
+            let ([x, y, z], memory) =
+                (position, Memory { kind, host, device, array: Handle::NULL });
+            let (context, pitch, height) = (Handle::NULL, row_pitch, rows_per_layer);
+            End3D { x, y, z, level_of_detail: 0, memory, context, pitch, height }
+        };
+        let Extent { width, height, depth } = transfer.extent;
+        Self { from: end(transfer.from), to: end(transfer.to), width, height, depth }
+    }
+}
+
+crate::edge::as_in_cuda_h! {
+    constants: MemoryType::HOST.0 => CU_MEMORYTYPE_HOST,
+        MemoryType::DEVICE.0 => CU_MEMORYTYPE_DEVICE, MemoryType::ARRAY.0 => CU_MEMORYTYPE_ARRAY,
+        MemoryType::UNIFIED.0 => CU_MEMORYTYPE_UNIFIED;
+    Copy2D => CUDA_MEMCPY2D: from.y => srcY, from.memory.kind => srcMemoryType,
+        from.memory.host => srcHost, from.memory.device => srcDevice, from.pitch => srcPitch,
+        to => dstXInBytes, width => WidthInBytes, height => Height;
+    Copy3D => CUDA_MEMCPY3D: from.y => srcY, from.z => srcZ, from.memory => srcMemoryType,
+        from.pitch => srcPitch, from.height => srcHeight, to => dstXInBytes, width => WidthInBytes,
+        height => Height, depth => Depth;
+    Copy3D => CUDA_MEMCPY3D_PEER: from.context => srcContext, to.context => dstContext;
 }

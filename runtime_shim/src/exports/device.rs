@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_int, c_uint};
 use crate::code::Code;
 use crate::driver::Handle;
 use crate::edge::{Out, Started, Text, entry_points};
-use crate::error::Result;
+use crate::error::{Result, require};
 
 entry_points!(
     #[export(cuDeviceGetCount, 2000)]
@@ -61,11 +61,21 @@ entry_points!(
         device.set(found.ok_or(Code::INVALID_DEVICE)?.gpu.ordinal)
     }
 
-    /// Kernels reach only their own device's memory. Copies between devices need no peer access.
-    #[export(cuDeviceCanAccessPeer, 4000)]
-    fn can_access_peer(driver: Started, can: Out<c_int>, device: c_int, peer: c_int) -> Result {
-        driver.device(device).and(driver.device(peer))?;
-        can.set(0)
+    #[export(cuDeviceGetProperties, 2000)]
+    fn properties(driver: Started, properties: Out<[c_int; 14]>, device: c_int) -> Result {
+        // The attributes that are the fields of `CUdevprop`.
+        const FIELDS: [c_int; 14] = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14];
+        let (device, mut values) = (driver.device(device)?, FIELDS);
+        for value in &mut values {
+            *value = device.attribute(*value)?;
+        }
+        properties.set(values)
+    }
+
+    #[export(cuDeviceGetExecAffinitySupport, 11040)]
+    fn has_affinity(driver: Started, has: Out<c_int>, kind: c_int, device: c_int) -> Result {
+        driver.device(device)?;
+        require(kind == 0).and_then(|()| has.set(0))
     }
 
     #[export(cuDevicePrimaryCtxRetain, 7000)]

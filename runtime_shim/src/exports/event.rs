@@ -2,7 +2,7 @@
 
 use std::ffi::c_uint;
 
-use crate::driver::{Event, Handle, Stream};
+use crate::driver::{Captured, Event, Handle, Stream, current};
 use crate::edge::{Current, Out, Started, entry_points};
 use crate::error::{Result, require};
 
@@ -19,15 +19,23 @@ entry_points!(
     }
 
     #[export(cuEventRecord, 2000, ptsz)]
-    fn record(_: Started, event: Handle, stream: Handle) -> Result {
-        Event::find(event)?.record_in(&Stream::find(stream)?)
+    fn record(driver: Started, event: Handle, stream: Handle) -> Result {
+        record_with_flags(driver, event, stream, 0)
     }
 
-    /// The only flag is valid only during a capture.
     #[export(cuEventRecordWithFlags, 11010, ptsz)]
-    fn record_with_flags(driver: Started, event: Handle, stream: Handle, flags: c_uint) -> Result {
-        require(flags == 0)?;
-        record(driver, event, stream)
+    fn record_with_flags(_: Started, event: Handle, stream: Handle, flags: c_uint) -> Result {
+        Event::find(event)?.record_in(&Stream::find(stream)?, captured(flags)?)
+    }
+
+    #[export(cuCtxRecordEvent, 12050)]
+    fn record_for_context(_: Started, context: Handle, event: Handle) -> Result {
+        current::unless_given(context)?.record(&*Event::find(event)?)
+    }
+
+    #[export(cuCtxWaitEvent, 12050)]
+    fn hold_back_context(_: Started, context: Handle, event: Handle) -> Result {
+        current::unless_given(context)?.wait_for(&*Event::find(event)?)
     }
 
     #[export(cuEventSynchronize, 2000)]
@@ -46,3 +54,10 @@ entry_points!(
         milliseconds.set_with(|| Event::find(end)?.milliseconds_since(&*Event::find(start)?))
     }
 );
+
+/// Reads the one flag of a record or a wait.
+pub(super) fn captured(flags: c_uint) -> Result<Captured> {
+    const EXTERNAL: c_uint = 1;
+    require(flags <= EXTERNAL)?;
+    Ok(if flags == EXTERNAL { Captured::AsNode } else { Captured::AsEdges })
+}

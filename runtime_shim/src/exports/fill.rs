@@ -1,6 +1,6 @@
 //! Fills in one and two dimensions. Counts and widths are in elements.
 
-use crate::driver::transfer::{When, fill};
+use crate::driver::transfer::{Fill, When};
 use crate::edge::entry_points;
 use crate::error::Result;
 use crate::hip::Pattern::{Byte, Half, Word};
@@ -10,7 +10,8 @@ entry_points!(
     #[export(cuMemsetD8_v2, 3020, ptds)]
     #[export_in_stream(cuMemsetD8Async, 3020)]
     fn bytes(when: When, start: Address, value: u8, count: usize) -> Result {
-        fill(when, Rows { start, pitch: 0 }, Byte(value), count, 1)
+        Fill { to: Rows { start, pitch: 0 }, pattern: Byte(value), width: count, height: 1 }
+            .run(when)
     }
 
     #[export(cuMemsetD2D8_v2, 3020, ptds)]
@@ -23,13 +24,14 @@ entry_points!(
         width: usize,
         height: usize,
     ) -> Result {
-        fill(when, Rows { start, pitch }, Byte(value), width, height)
+        Fill { to: Rows { start, pitch }, pattern: Byte(value), width, height }.run(when)
     }
 
     #[export(cuMemsetD16_v2, 3020, ptds)]
     #[export_in_stream(cuMemsetD16Async, 3020)]
     fn halves(when: When, start: Address, value: u16, count: usize) -> Result {
-        fill(when, Rows { start, pitch: 0 }, Half(value), count, 1)
+        Fill { to: Rows { start, pitch: 0 }, pattern: Half(value), width: count, height: 1 }
+            .run(when)
     }
 
     #[export(cuMemsetD2D16_v2, 3020, ptds)]
@@ -42,13 +44,14 @@ entry_points!(
         width: usize,
         height: usize,
     ) -> Result {
-        fill(when, Rows { start, pitch }, Half(value), width, height)
+        Fill { to: Rows { start, pitch }, pattern: Half(value), width, height }.run(when)
     }
 
     #[export(cuMemsetD32_v2, 3020, ptds)]
     #[export_in_stream(cuMemsetD32Async, 3020)]
     fn words(when: When, start: Address, value: u32, count: usize) -> Result {
-        fill(when, Rows { start, pitch: 0 }, Word(value), count, 1)
+        Fill { to: Rows { start, pitch: 0 }, pattern: Word(value), width: count, height: 1 }
+            .run(when)
     }
 
     #[export(cuMemsetD2D32_v2, 3020, ptds)]
@@ -61,6 +64,6 @@ entry_points!(
         width: usize,
         height: usize,
     ) -> Result {
-        fill(when, Rows { start, pitch }, Word(value), width, height)
+        Fill { to: Rows { start, pitch }, pattern: Word(value), width, height }.run(when)
     }
 );

@@ -3,7 +3,7 @@
 use std::ffi::{c_int, c_uint, c_void};
 
 use crate::code::Code;
-use crate::driver::{Arguments, Function, Handle, Shape, Stream};
+use crate::driver::{Arguments, AttributeValue, Function, Handle, Shape, Stream};
 use crate::edge::{In, Started, entry_points};
 use crate::error::{Error, Result};
 use crate::hip::Dimensions;
@@ -26,7 +26,7 @@ pub struct Configuration {
 struct Attribute {
     id: c_int,
     padding: c_uint,
-    value: [c_uint; 16],
+    value: AttributeValue,
 }
 
 entry_points!(
@@ -46,7 +46,27 @@ entry_points!(
         extra: In<In<c_void>>,
     ) -> Result {
         let (grid, block) = ([grid_x, grid_y, grid_z], [block_x, block_y, block_z]);
-        launch(function, stream, Shape { grid, block, dynamic_shared_bytes }, pointers, extra)
+        let shape = Shape { grid, block, dynamic_shared_bytes, cooperative: false };
+        launch(function, stream, shape, pointers, extra)
+    }
+
+    #[export(cuLaunchCooperativeKernel, 9000, ptsz)]
+    fn launch_cooperatively(
+        _: Started,
+        function: Handle,
+        grid_x: c_uint,
+        grid_y: c_uint,
+        grid_z: c_uint,
+        block_x: c_uint,
+        block_y: c_uint,
+        block_z: c_uint,
+        dynamic_shared_bytes: c_uint,
+        stream: Handle,
+        pointers: In<In<c_void>>,
+    ) -> Result {
+        let (grid, block) = ([grid_x, grid_y, grid_z], [block_x, block_y, block_z]);
+        let shape = Shape { grid, block, dynamic_shared_bytes, cooperative: true };
+        launch(function, stream, shape, pointers, In::NULL)
     }
 
     #[export(cuLaunchKernelEx, 11060, ptsz)]
@@ -65,8 +85,11 @@ entry_points!(
             attributes,
             attribute_count,
         } = configuration.get()?;
-        attributes.slice(attribute_count as usize)?.iter().try_for_each(Attribute::check)?;
-        launch(function, stream, Shape { grid, block, dynamic_shared_bytes }, pointers, extra)
+        let mut shape = Shape { grid, block, dynamic_shared_bytes, cooperative: false };
+        for attribute in attributes.slice(attribute_count as usize)? {
+            shape.cooperative |= is_cooperative(attribute.id, attribute.value)? == Some(true);
+        }
+        launch(function, stream, shape, pointers, extra)
     }
 );
 
@@ -79,11 +102,18 @@ fn launch(
 ) -> Result {
     let stream = Stream::find(stream)?;
     let function = Function::find_in(function, &stream.context)?;
+    with_arguments(pointers, extra, |arguments| function.launch(&stream, shape, arguments))
+}
+
+/// Gives `work` the arguments, in whichever form a launch has them.
+pub(super) fn with_arguments<T>(
+    pointers: In<In<c_void>>,
+    extra: In<In<c_void>>,
+    work: impl FnOnce(Arguments<'_>) -> Result<T>,
+) -> Result<T> {
     match packed_arguments(extra)? {
-        None => function.launch(&stream, shape, Arguments::Pointers(pointers)),
-        Some((start, size)) if pointers.is_null() => {
-            function.launch(&stream, shape, Arguments::Packed(start.slice(size)?))
-        }
+        None => work(Arguments::Pointers(pointers)),
+        Some((start, size)) if pointers.is_null() => work(Arguments::Packed(start.slice(size)?)),
         Some(_) => Err(invalid("a launch has arguments in both `kernelParams` and `extra`")),
     }
 }
@@ -115,19 +145,31 @@ fn invalid(cause: &str) -> Error {
     Error::new(Code::INVALID_VALUE, cause)
 }
 
-impl Attribute {
-    const COOPERATIVE: c_int = 2;
-    const CLUSTER_DIMENSION: c_int = 4;
-    /// These only tune caching and scheduling, or allow an overlap that need not happen.
-    const HINTS: [c_int; 11] = [0, 1, 3, 5, 6, 8, 9, 10, 11, 14, 16];
+pub(super) const COOPERATIVE: c_int = 2;
+const CLUSTER_DIMENSION: c_int = 4;
+/// These only tune caching and scheduling, or allow an overlap that need not happen.
+const HINTS: [c_int; 11] = [0, 1, 3, 5, 6, 8, 9, 10, 11, 14, 16];
 
-    fn check(&self) -> Result {
-        match (self.id, self.value) {
-            (Self::COOPERATIVE, [0, ..]) | (Self::CLUSTER_DIMENSION, [1, 1, 1, ..]) => Ok(()),
-            (Self::COOPERATIVE, _) => Err(Error::unsupported("cooperative launches")),
-            (Self::CLUSTER_DIMENSION, _) => Err(Error::unsupported("clusters")),
-            (id, _) if Self::HINTS.contains(&id) => Ok(()),
-            (id, _) => Err(Error::unsupported(format_args!("launch attribute {id}"))),
-        }
+pub(super) fn is_attribute(id: c_int) -> bool {
+    const LAST: c_int = 18;
+    (0..=LAST).contains(&id)
+}
+
+/// Checks a launch attribute. Of those that are supported, only one has an effect.
+pub(super) fn is_cooperative(id: c_int, value: AttributeValue) -> Result<Option<bool>> {
+    match (id, value) {
+        (COOPERATIVE, [cooperative, ..]) => Ok(Some(cooperative != 0)),
+        (CLUSTER_DIMENSION, [0, 0, 0, ..] | [1, 1, 1, ..]) => Ok(None),
+        (CLUSTER_DIMENSION, _) => Err(Error::unsupported("clusters")),
+        _ if HINTS.contains(&id) => Ok(None),
+        _ => Err(Error::unsupported(format_args!("launch attribute {id}"))),
     }
+}
+
+crate::edge::as_in_cuda_h! {
+    constants: COOPERATIVE => CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
+        CLUSTER_DIMENSION => CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+    Configuration => CUlaunchConfig: block => blockDimX, dynamic_shared_bytes => sharedMemBytes,
+        stream => hStream, attributes => attrs, attribute_count => numAttrs;
+    Attribute => CUlaunchAttribute: value => value;
 }

@@ -24,7 +24,7 @@ entry_points!(
         library_count: c_uint,
     ) -> Result {
         check_options(library_options, library_count)?;
-        let load = || Library::load(image.bytes()?);
+        let load = || Library::load(&image.parts()?);
         library.set_with(|| Ok(JitOptions { options, values, count }.apply(load)?.handle))
     }
 

@@ -1,43 +1,16 @@
 //! Allocating and freeing device, managed and page-locked memory.
 
-use std::ffi::{c_int, c_uint};
+use std::ffi::c_uint;
 use std::sync::Arc;
 
 use hip_api::{MEM_ATTACH_GLOBAL, MEM_ATTACH_HOST};
 
 use crate::code::Code;
-use crate::driver::{Allocation, Driver, Handle, Stream};
+use crate::driver::Allocation;
+use crate::driver::graph::capture;
 use crate::edge::{Current, Out, Started, entry_points};
 use crate::error::{Error, Result, require};
 use crate::hip::{Address, MemoryKind};
-
-const MEM_ATTACH_SINGLE: c_uint = 4;
-
-/// `CUmemLocation`.
-#[derive(Clone, Copy, Debug)]
-#[repr(C)]
-pub struct Location {
-    kind: c_int,
-    id: c_int,
-}
-
-impl Location {
-    const DEVICE: c_int = 1;
-    const HOST: c_int = 2;
-    const NEAREST_HOST_NODE: c_int = 4;
-
-    /// From a device's ordinal, or `CU_DEVICE_CPU`.
-    fn of(device: c_int) -> Self {
-        Self { kind: if device == -1 { Self::HOST } else { Self::DEVICE }, id: device }
-    }
-
-    fn check(self, driver: &Driver) -> Result {
-        match self.kind {
-            Self::DEVICE => driver.device(self.id).map(drop),
-            kind => require((Self::HOST..=Self::NEAREST_HOST_NODE).contains(&kind)),
-        }
-    }
-}
 
 entry_points!(
     #[export(cuMemGetInfo_v2, 3020)]
@@ -85,24 +58,7 @@ entry_points!(
 
     #[export(cuMemFree_v2, 3020)]
     fn free(_: Started, start: Address) -> Result {
-        free_if(start, |kind| matches!(kind, MemoryKind::Device | MemoryKind::Managed))
-    }
-
-    /// There is no pool: the memory is there at once, which is in time for any stream.
-    #[export(cuMemAllocAsync, 11020, ptsz)]
-    fn allocate_in_order(_: Started, start: Out<Address>, bytes: usize, stream: Handle) -> Result {
-        let context = Stream::find(stream)?.context;
-        match bytes {
-            0 => start.set(Address::NULL),
-            _ => allocate(context, start, bytes),
-        }
-    }
-
-    /// There is no pool: the call waits for the work that may be using the memory.
-    #[export(cuMemFreeAsync, 11020, ptsz)]
-    fn free_in_order(driver: Started, start: Address, stream: Handle) -> Result {
-        Stream::find(stream)?.synchronize()?;
-        free(driver, start)
+        free_unless_null(start, freeable)
     }
 
     #[export(cuMemGetAddressRange_v2, 3020)]
@@ -136,7 +92,7 @@ entry_points!(
 
     #[export(cuMemFreeHost, 2000)]
     fn free_host(_: Started, start: Address) -> Result {
-        free_if(start, |kind| matches!(kind, MemoryKind::Pinned { .. }))
+        free_unless_null(start, |it| made_as(it, |kind| matches!(kind, MemoryKind::Pinned { .. })))
     }
 
     #[export(cuMemHostRegister, 4000)]
@@ -161,7 +117,7 @@ entry_points!(
     #[export(cuMemHostGetDevicePointer_v2, 3020)]
     fn device_address(_: Current, mapped: Out<Address>, address: Address, flags: c_uint) -> Result {
         let (allocation, offset) = Allocation::containing(address).ok_or(Code::INVALID_VALUE)?;
-        require(flags == 0 && allocation.buffer.kind != MemoryKind::Device)?;
+        require(flags == 0 && !allocation.buffer.is_on_device())?;
         mapped.set(allocation.buffer.device_start.plus(offset))
     }
 
@@ -174,84 +130,22 @@ entry_points!(
             _ => Err(Code::INVALID_VALUE.into()),
         }
     }
-
-    #[export(cuMemPrefetchAsync, 8000, ptsz)]
-    fn prefetch_to_device(
-        driver: Started,
-        start: Address,
-        bytes: usize,
-        device: c_int,
-        stream: Handle,
-    ) -> Result {
-        prefetch(driver, start, bytes, Location::of(device), 0, stream)
-    }
-
-    /// Only a hint: managed memory can be used wherever it lies.
-    #[export(cuMemPrefetchAsync_v2, 12020, ptsz)]
-    fn prefetch(
-        driver: Started,
-        start: Address,
-        bytes: usize,
-        location: Location,
-        flags: c_uint,
-        stream: Handle,
-    ) -> Result {
-        Stream::find(stream)?;
-        require(flags == 0 && bytes > 0)?;
-        location.check(driver)?;
-        managed(start, bytes).map(drop)
-    }
-
-    #[export(cuMemAdvise, 8000)]
-    fn advise_for_device(
-        driver: Started,
-        start: Address,
-        bytes: usize,
-        advice: c_int,
-        device: c_int,
-    ) -> Result {
-        advise(driver, start, bytes, advice, Location::of(device))
-    }
-
-    /// Only a hint, like a prefetch.
-    #[export(cuMemAdvise_v2, 12020)]
-    fn advise(
-        driver: Started,
-        start: Address,
-        bytes: usize,
-        advice: c_int,
-        location: Location,
-    ) -> Result {
-        require((1..=6).contains(&advice) && bytes > 0)?;
-        // Setting the preferred location, and setting and unsetting who accesses the memory.
-        if matches!(advice, 3 | 5 | 6) {
-            location.check(driver)?;
-        }
-        managed(start, bytes).map(drop)
-    }
-
-    /// Only a promise by the program to use the memory less widely than it may.
-    #[export(cuStreamAttachMemAsync, 6000, ptsz)]
-    fn attach(_: Started, stream: Handle, start: Address, bytes: usize, flags: c_uint) -> Result {
-        Stream::find(stream)?;
-        require(matches!(flags, MEM_ATTACH_GLOBAL | MEM_ATTACH_HOST | MEM_ATTACH_SINGLE))?;
-        let buffer = &managed(start, bytes)?.buffer;
-        require(start == buffer.start && (bytes == 0 || bytes == buffer.size))
-    }
 );
 
-fn free_if(start: Address, is_right_kind: impl Fn(MemoryKind) -> bool) -> Result {
+/// What `cuMemFree` takes.
+pub(super) fn freeable(start: Address) -> Result<Arc<Allocation>> {
+    made_as(start, |kind| matches!(kind, MemoryKind::Device | MemoryKind::Managed))
+}
+
+fn made_as(start: Address, is_right_kind: impl Fn(MemoryKind) -> bool) -> Result<Arc<Allocation>> {
+    let allocation = Allocation::starting_at(start).filter(|it| is_right_kind(it.buffer.kind));
+    Ok(allocation.ok_or(Code::INVALID_VALUE)?)
+}
+
+fn free_unless_null(start: Address, find: impl Fn(Address) -> Result<Arc<Allocation>>) -> Result {
     if start == Address::NULL {
         return Ok(());
     }
-    let allocation =
-        Allocation::starting_at(start).filter(|found| is_right_kind(found.buffer.kind));
-    allocation.ok_or(Code::INVALID_VALUE)?.free()
-}
-
-fn managed(start: Address, bytes: usize) -> Result<Arc<Allocation>> {
-    let allocation = Allocation::holding(start, bytes)?;
-    Ok(allocation
-        .filter(|found| found.buffer.kind == MemoryKind::Managed)
-        .ok_or(Code::INVALID_VALUE)?)
+    capture::forbid_unsafe_call()?;
+    find(start)?.free()
 }

@@ -25,7 +25,7 @@ entry_points!(
     #[export(cuModuleLoadData, 2000)]
     #[export(cuModuleLoadFatBinary, 2000)]
     fn load(context: Current, module: Out<Handle>, image: Image) -> Result {
-        module.set_with(|| Ok(Module::owning(Library::load(image.bytes()?)?, context)))
+        module.set_with(|| Ok(Module::owning(Library::load(&image.parts()?)?, context)))
     }
 
     #[export(cuModuleLoadDataEx, 2010)]
@@ -37,7 +37,8 @@ entry_points!(
         options: In<c_int>,
         values: Out<usize>,
     ) -> Result {
-        let load = || JitOptions { options, values, count }.apply(|| Library::load(image.bytes()?));
+        let load =
+            || JitOptions { options, values, count }.apply(|| Library::load(&image.parts()?));
         module.set_with(|| Ok(Module::owning(load()?, context)))
     }
 

@@ -2,13 +2,20 @@
 
 use std::ffi::{c_int, c_uint};
 
+use super::event::captured;
 use crate::code::Code;
-use crate::driver::{Event, Handle, Stream};
-use crate::edge::{Current, Out, Started, UserData, entry_points};
+use crate::driver::graph::HostFunction;
+use crate::driver::{AttributeValue, Event, Handle, Stream};
+use crate::edge::{Current, In, Out, Started, UserData, entry_points};
 use crate::error::{Result, require};
 
-type HostFunction = extern "C" fn(UserData);
 type Callback = extern "C" fn(Handle, Code, UserData);
+
+/// The attributes that a stream has, all of them hints.
+const ATTRIBUTES: [c_int; 5] = [1, SYNCHRONIZATION_POLICY, PRIORITY, 9, 10];
+const SYNCHRONIZATION_POLICY: c_int = 3;
+const PRIORITY: c_int = 8;
+const AUTOMATIC_POLICY: c_uint = 1;
 
 entry_points!(
     #[export(cuStreamCreate, 2000)]
@@ -34,7 +41,8 @@ entry_points!(
 
     #[export(cuStreamSynchronize, 2000, ptsz)]
     fn synchronize(_: Started, stream: Handle) -> Result {
-        Stream::find(stream)?.synchronize()
+        let stream = Stream::find(stream)?;
+        stream.synchronize().map(|()| stream.context.release_spare_memory())
     }
 
     #[export(cuStreamQuery, 2000, ptsz)]
@@ -44,8 +52,7 @@ entry_points!(
 
     #[export(cuStreamWaitEvent, 3020, ptsz)]
     fn wait_for(_: Started, stream: Handle, event: Handle, flags: c_uint) -> Result {
-        require(flags == 0)?;
-        Event::find(event)?.hold_back(&Stream::find(stream)?)
+        Event::find(event)?.await_in(&Stream::find(stream)?, captured(flags)?)
     }
 
     #[export(cuStreamGetFlags, 5050, ptsz)]
@@ -55,7 +62,7 @@ entry_points!(
 
     #[export(cuStreamGetPriority, 5050, ptsz)]
     fn priority(_: Started, stream: Handle, priority: Out<c_int>) -> Result {
-        priority.set(Stream::find(stream)?.priority())
+        priority.set(Stream::find(stream)?.priority()?)
     }
 
     #[export(cuStreamGetId, 12000, ptsz)]
@@ -80,18 +87,54 @@ entry_points!(
         Ok(())
     }
 
-    /// No capture can begin. The later forms have more results, all valid only during one.
-    #[export(cuStreamIsCapturing, 10000, ptsz)]
-    #[export(cuStreamGetCaptureInfo, 10010, ptsz)]
-    #[export(cuStreamGetCaptureInfo_v2, 11030, ptsz)]
-    #[export(cuStreamGetCaptureInfo_v3, 12030, ptsz)]
-    fn capture_status(_: Started, stream: Handle, status: Out<c_int>) -> Result {
-        const NONE: c_int = 0;
-        Stream::find(stream)?;
-        status.set(NONE)
+    #[export(cuStreamGetGreenCtx, 12040)]
+    fn green_context(_: Started, stream: Handle, green: Out<Handle>) -> Result {
+        Stream::find(stream).and(green.set(Handle::NULL))
     }
 
-    /// The function does not run after a kernel has failed.
+    #[export(cuStreamGetAttribute, 11000, ptsz)]
+    fn attribute(
+        _: Started,
+        stream: Handle,
+        attribute: c_int,
+        value: Out<AttributeValue>,
+    ) -> Result {
+        let stream = Stream::find(stream)?;
+        require(ATTRIBUTES.contains(&attribute))?;
+        let mut kept = stream.extras()?.lock().hints.get(attribute);
+        match attribute {
+            PRIORITY => kept[0] = stream.priority()?.cast_unsigned(),
+            SYNCHRONIZATION_POLICY => kept[0] = kept[0].max(AUTOMATIC_POLICY),
+            _ => {}
+        }
+        value.set(kept)
+    }
+
+    #[export(cuStreamSetAttribute, 11000, ptsz)]
+    fn set_attribute(
+        _: Started,
+        stream: Handle,
+        attribute: c_int,
+        value: In<AttributeValue>,
+    ) -> Result {
+        let (stream, value) = (Stream::find(stream)?, value.get()?);
+        require(ATTRIBUTES.contains(&attribute))?;
+        if attribute == PRIORITY {
+            return stream.set_priority(value[0].cast_signed());
+        }
+        stream.extras()?.lock().hints.set(attribute, value);
+        Ok(())
+    }
+
+    #[export(cuStreamCopyAttributes, 11000, ptsz)]
+    fn copy_attributes(_: Started, to: Handle, from: Handle) -> Result {
+        let (to, from) = (Stream::find(to)?, Stream::find(from)?);
+        require(to.context.handle == from.context.handle)?;
+        let hints = from.extras()?.lock().hints.clone();
+        to.extras()?.lock().hints = hints;
+        to.set_priority(from.priority()?)
+    }
+
     #[export(cuLaunchHostFunc, 10000, ptsz)]
     fn run_function(
         _: Started,
@@ -99,8 +142,7 @@ entry_points!(
         function: Option<HostFunction>,
         data: UserData,
     ) -> Result {
-        let function = function.ok_or(Code::INVALID_VALUE)?;
-        Stream::find(stream)?.run_on_host(move |health| health.map_or((), |()| function(data)))
+        Stream::find(stream)?.call(function.ok_or(Code::INVALID_VALUE)?, data)
     }
 
     /// The mode is a hint at how the thread that runs the function should wait.
@@ -128,3 +170,12 @@ entry_points!(
         Stream::find(stream)?.run_on_host(move |health| callback(stream, Code::of(&health), data))
     }
 );
+
+crate::edge::as_in_cuda_h! {
+    constants: SYNCHRONIZATION_POLICY => CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY,
+        PRIORITY => CU_LAUNCH_ATTRIBUTE_PRIORITY, AUTOMATIC_POLICY => CU_SYNC_POLICY_AUTO,
+        hip_api::STREAM_NON_BLOCKING => CU_STREAM_NON_BLOCKING,
+        hip_api::EVENT_BLOCKING_SYNC => CU_EVENT_BLOCKING_SYNC,
+        hip_api::EVENT_DISABLE_TIMING => CU_EVENT_DISABLE_TIMING,
+        hip_api::EVENT_INTERPROCESS => CU_EVENT_INTERPROCESS;
+}

@@ -96,6 +96,37 @@ impl LoadedKernel {
             )
         }
     }
+
+    /// As [`Self::launch`], with all the blocks resident at once.
+    pub fn launch_cooperatively(
+        &self,
+        queue: Queue,
+        [grid_x, grid_y, grid_z]: Dimensions,
+        [block_x, block_y, block_z]: Dimensions,
+        dynamic_shared_bytes: c_uint,
+        arguments: &[u8],
+    ) -> Result {
+        // The block is the code object's one argument.
+        let mut block = arguments.as_ptr().cast_mut().cast();
+        // SAFETY: the function is loaded, and HIP copies the arguments before it returns.
+        unsafe {
+            hip!(
+                self.gpu,
+                hipModuleLaunchCooperativeKernel(
+                    self.function,
+                    grid_x,
+                    grid_y,
+                    grid_z,
+                    block_x,
+                    block_y,
+                    block_z,
+                    dynamic_shared_bytes,
+                    queue.raw,
+                    &mut block,
+                )
+            )
+        }
+    }
 }
 
 impl Drop for LoadedKernel {

@@ -26,11 +26,11 @@ impl Address {
         Self(self.0.saturating_add(bytes))
     }
 
-    fn of(pointer: *const c_void) -> Self {
+    pub(super) fn of(pointer: *const c_void) -> Self {
         Self(pointer.expose_provenance())
     }
 
-    fn pointer(self) -> *mut c_void {
+    pub(super) fn pointer(self) -> *mut c_void {
         ptr::with_exposed_provenance_mut(self.0)
     }
 }
@@ -45,6 +45,8 @@ impl fmt::Debug for Address {
 pub enum MemoryKind {
     Device,
     Managed,
+    /// Physical memory of a device at a reserved address, from [`Buffer::mapped`].
+    Mapped,
     /// Page-locked host memory, with the flags that CUDA and HIP share.
     Pinned {
         flags: c_uint,
@@ -76,6 +78,7 @@ impl Buffer {
         unsafe {
             match kind {
                 MemoryKind::Device => hip!(gpu, hipMalloc(&mut start, size)),
+                MemoryKind::Mapped => unreachable!("a mapping is not allocated"),
                 MemoryKind::Managed => {
                     hip!(gpu, hipMallocManaged(&mut start, size, MEM_ATTACH_GLOBAL))
                 }
@@ -95,6 +98,10 @@ impl Buffer {
             buffer.device_start = Address::of(mapped);
         }
         Ok(buffer)
+    }
+
+    pub fn is_on_device(&self) -> bool {
+        matches!(self.kind, MemoryKind::Device | MemoryKind::Mapped)
     }
 
     pub fn is_on_host(&self) -> bool {
@@ -121,6 +128,10 @@ impl Drop for Buffer {
         gpu.release(|| unsafe {
             match self.kind {
                 MemoryKind::Device | MemoryKind::Managed => hip!(gpu, hipFree(start)),
+                // Unlike the others, this call does not wait.
+                MemoryKind::Mapped => {
+                    gpu.synchronize().and_then(|()| hip!(gpu, hipMemUnmap(start, self.size)))
+                }
                 MemoryKind::Pinned { .. } => hip!(gpu, hipHostFree(start)),
                 MemoryKind::Registered { .. } => hip!(gpu, hipHostUnregister(start)),
             }

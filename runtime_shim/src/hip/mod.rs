@@ -8,7 +8,9 @@ macro_rules! hip {
 }
 
 mod code_object;
+mod mapping;
 mod memory;
+mod peer;
 mod queue;
 mod release;
 mod stack;
@@ -20,7 +22,9 @@ use hip_api::{DeviceAttribute, DeviceInfo, Functions, Hip, Status, Version};
 use parking_lot::Mutex;
 
 pub use self::code_object::{Dimensions, LoadedKernel};
+pub use self::mapping::{Physical, Reservation};
 pub use self::memory::{Address, Buffer, MemoryKind, Pattern, Rows, SharedWords};
+pub use self::peer::PeerAccess;
 pub use self::queue::{Event, Queue, Stream};
 pub use self::release::check_releases;
 use crate::code::Code;
@@ -103,6 +107,7 @@ impl Gpu {
             Status::INVALID_IMAGE | Status::NO_BINARY_FOR_GPU | Status::INVALID_KERNEL_FILE => {
                 explained(Code::INVALID_IMAGE)
             }
+            Status::COOPERATIVE_LAUNCH_TOO_LARGE => explained(Code::COOPERATIVE_LAUNCH_TOO_LARGE),
             Status::NOT_SUPPORTED => explained(Code::NOT_SUPPORTED),
             _ => explained(Code::UNKNOWN),
         }

@@ -41,6 +41,13 @@ impl Queue {
         unsafe { hip!(self.gpu, hipStreamWaitEvent(self.raw, event.raw, 0)) }
     }
 
+    /// Holds back later work until `other` has done what it has now.
+    pub fn follow(self, other: Self) -> Result {
+        let reached = Event::new(other.gpu, hip_api::EVENT_DISABLE_TIMING)?;
+        other.record(&reached)?;
+        self.wait_for(&reached)
+    }
+
     /// Runs `task` on one of HIP's threads, in its turn.
     pub fn run_on_host<F: FnOnce() + Send + 'static>(self, task: F) -> Result {
         unsafe extern "C" fn run<F: FnOnce()>(task: *mut c_void) {

@@ -85,13 +85,6 @@ fn a_program_without_ptx_gets_the_cure() {
 }
 
 #[test]
-fn separate_compilation_is_refused_by_name() {
-    launch_built_with(Cuda::V13, "-rdc=true")
-        .assert_stdout_has("launch gives 801")
-        .assert_stderr_has("separate compilation");
-}
-
-#[test]
 fn a_damaged_fat_binary_fails_to_load() {
     const FIRST_PAYLOAD_SIZE: usize = 24;
     let path = build::nvcc(Cuda::V13, &source("launch_only.cu"), &["-fatbin"]);

@@ -1,6 +1,8 @@
 //! Runs each part of the C programs, which check results and error codes themselves.
 
-use test_support::{Outcome, Sandbox};
+use std::ffi::OsStr;
+
+use test_support::{Cuda, Outcome, Sandbox, build};
 
 fn passes(program: &str, part: &str) -> Outcome {
     let outcome = Outcome::of(&mut crate::part(&Sandbox::new(), program, part));
@@ -24,6 +26,45 @@ parts! {
     memory: allocations, lines, rectangles, volumes, host_memory, pointers;
     streams: ordering, default_streams, handles;
     kernels: variables, libraries, arguments, shared_memory, threads;
+    graphs: edges, kinds, updates, launches_take_turns, memory, user_objects;
+    capture: fork_and_join, into_a_graph, violations, modes;
+    pools: reuse, own_pool, mappings, read_only_mapping;
+    linking: two_modules, faults;
+    extras: staged_launch, batches, advice, stream_attributes, context_events;
+}
+
+fn passes_with(program: &str, part: &str, variable: &str, value: impl AsRef<OsStr>) -> Outcome {
+    let outcome = Outcome::of(crate::part(&Sandbox::new(), program, part).env(variable, value));
+    outcome.assert_passed();
+    outcome
+}
+
+#[test]
+fn two_devices_copy_share_and_run_one_graph() {
+    let on_two = |part| passes_with("peers", part, "CUPROUS_SOFT_DEVICES", "2");
+    on_two("copies");
+    on_two("one_graph");
+    on_two("access_by_kernels").assert_stderr_has("on device 1");
+}
+
+#[test]
+fn the_linker_takes_an_archive() {
+    let archive = build::nvcc(Cuda::V13, &crate::source("scaled.cu"), &["-lib", "-rdc=true"]);
+    passes_with("linking", "an_archive", "ARCHIVE", archive);
+}
+
+#[test]
+fn a_graph_is_printed_and_notices_an_unloaded_kernel() {
+    passes("graphs", "stale_contents")
+        .assert_stderr_has("KERNEL affine")
+        .assert_stderr_has("error: the graph refers to a kernel that is unloaded");
+}
+
+/// The client tests run it for a minute.
+#[test]
+fn sixteen_threads_get_right_results_and_leak_nothing() {
+    let seconds = if cfg!(feature = "clients") { "60" } else { "3" };
+    print!("{}", passes_with("crowd", "sixteen_threads", "SECONDS_TO_RUN", seconds).stdout);
 }
 
 #[test]
@@ -44,7 +85,14 @@ fn the_translators_shared_memory_counts_only_against_the_gpus_limit() {
 fn an_unsupported_function_says_its_name_once() {
     assert_eq!(
         passes("contexts", "unsupported").stderr,
-        "error: cuprous does not support `cuGraphCreate` yet\n  \
-         = note: cuprous returns CUDA_ERROR_NOT_SUPPORTED (801) from cuGraphCreate\n"
+        "error: cuprous does not support `cuTexObjectDestroy` yet\n  \
+         = note: cuprous returns CUDA_ERROR_NOT_SUPPORTED (801) from cuTexObjectDestroy\n"
     );
+}
+
+#[test]
+fn a_launch_allocates_no_more_than_hip_does() {
+    let [through_driver, straight] = test_support::launch_cost::measure();
+    assert!(straight.allocations > 0.0, "the count does not see into the libraries");
+    assert_eq!(through_driver.allocations, straight.allocations);
 }

@@ -34,3 +34,12 @@ fn cuda_12_shared_with_per_thread_streams() {
 fn cuda_13_shared_with_per_thread_streams() {
     tour(Cuda::V13, &["-cudart=shared", "--default-stream=per-thread"]);
 }
+
+#[test]
+fn separately_compiled_files_are_linked() {
+    let (first, second) = (crate::source("separate_a.cu"), crate::source("separate_b.cu"));
+    for cuda in Cuda::ALL {
+        let program = build::nvcc(cuda, &first, &["-rdc=true", second.to_str().unwrap()]);
+        Sandbox::new().run(&program).assert_passed();
+    }
+}

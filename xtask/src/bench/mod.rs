@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
+use test_support::launch_cost::{self, Cost};
 use test_support::{Cuda, Dist, Outcome, Sandbox, build, process, program_source};
 
 use crate::setup::catalog;
@@ -40,7 +41,25 @@ pub fn run() -> Result<()> {
     })?;
 
     println!();
+    launches()?;
+    println!();
     parsing::run()
+}
+
+pub fn launches() -> Result<()> {
+    catalog::build_tools().and(catalog::cuda(&[CUDA])).install()?;
+    let [through_driver, straight] = launch_cost::measure();
+    let added = Cost {
+        nanoseconds: through_driver.nanoseconds - straight.nanoseconds,
+        allocations: through_driver.allocations - straight.allocations,
+    };
+    println!("One launch of an empty kernel on the software GPU, until the call returns");
+    println!("{:<16}{:>12}{:>12}", "", "nanoseconds", "allocations");
+    for (way, cost) in [("cuprous", through_driver), ("HIP alone", straight), ("added", added)] {
+        println!("{way:<16}{:>12.0}{:>12.0}", cost.nanoseconds, cost.allocations);
+    }
+    println!("{:<16}{:>12.2}", "added / HIP", added.nanoseconds / straight.nanoseconds);
+    Ok(())
 }
 
 /// Prints a table. `measure` gives cuprous's figure for a source file, and the peer's.

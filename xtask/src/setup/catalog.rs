@@ -7,6 +7,8 @@ use super::debian::{Package, Sign};
 use super::tool::{Source, Tool};
 
 const RATTLER: &str = "py-rattler==0.30.0";
+const NUMBA: &str = "numba==0.68.1";
+const NUMBA_CUDA: &str = "numba-cuda[cu12]==0.30.4";
 const TRITON: &str = "triton==3.9.0";
 
 /// What it takes to build cuprous.
@@ -71,16 +73,32 @@ pub fn ggml() -> Needs {
 }
 
 pub fn zig() -> Needs {
-    tools([
-        ("zig0.15", Source::Python(&["ziglang==0.15.2"])),
-        ("zig0.17", Source::Python(&["ziglang==0.17.1"])),
-    ])
+    tools([("zig0.15", Source::Python(&["ziglang==0.15.2"]))]).and(newest_zig())
+}
+
+fn newest_zig() -> Needs {
+    tools([("zig0.17", Source::Python(&["ziglang==0.17.1"]))])
+}
+
+/// The software that runs on the driver in the client tests, and AMD's own HIP library.
+pub fn clients() -> Needs {
+    let cuda_version = format!("cuda-version={}", Cuda::V12.version);
+    const NUMBA_WITH_ITS_TESTS: [&str; 6] =
+        [NUMBA, NUMBA_CUDA, "pytest", "filecheck", "cffi", "ml_dtypes"];
+    let cupy = Source::Python(&["cupy-cuda12x==14.3.0", "cuda-toolkit[cudart,nvrtc]==12.9.*"]);
+    python_producers().and(newest_zig()).and(tools([
+        ("cupy", cupy),
+        ("numba", Source::Python(&NUMBA_WITH_ITS_TESTS)),
+        ("pycuda", conda(["pycuda=2025.1.2", "python=3.12", cuda_version.as_str()])),
+        ("nvrtc", conda(["cuda-nvrtc-dev", cuda_version.as_str()])),
+        ("julia", conda(["julia=1.12"])),
+        ("hip-runtime", conda(["hip-runtime-amd=6.3.3"])),
+    ]))
 }
 
 /// Triton, Numba and Warp, and Triton's ptxas, which knows a newer PTX than our toolkits do.
 pub fn python_producers() -> Needs {
-    const PACKAGES: [&str; 5] =
-        [TRITON, "numba==0.68.1", "numba-cuda[cu12]==0.30.4", "warp-lang==1.20.1", "setuptools"];
+    const PACKAGES: [&str; 5] = [TRITON, NUMBA, NUMBA_CUDA, "warp-lang==1.20.1", "setuptools"];
     let ptxas = Source::WheelFolder { wheel: TRITON, folder: "triton/backends/nvidia/bin" };
     tools([("producers", Source::Python(&PACKAGES)), ("ptxas13.4", ptxas)])
 }

@@ -5,7 +5,7 @@ use std::slice;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Result;
-use fatbin::{FileError, Image, Inventory, Outline, Ptx};
+use fatbin::{FileError, Image, Inventory, Ptx};
 use indicatif::ProgressBar;
 use kernel_abi::Capability;
 use ptx_ir::check::{self, Verdict};
@@ -47,12 +47,13 @@ impl<'a> Examiner<'a> {
             Some(Err(FileError::ThinArchive)) if !is_named => Inventory::default(),
             inventory => inventory.transpose()?.unwrap_or_default(),
         };
-        let share = size / images.len().max(1) as u64;
-        self.progress.inc(size - share * images.len() as u64);
+        let groups = self.link_groups(images);
+        let share = size / groups.len().max(1) as u64;
+        self.progress.inc(size - share * groups.len() as u64);
 
-        let modules = images.par_iter().enumerate().filter_map(|(index, image)| {
-            let number = (images.len() > 1).then_some(index + 1);
-            let module = self.module(module_name(path, image, number), image);
+        let modules = groups.par_iter().enumerate().filter_map(|(index, group)| {
+            let number = (groups.len() > 1).then_some(index + 1);
+            let module = self.module(module_name(path, &group[0], number), group);
             self.progress.inc(share);
             module
         });
@@ -71,21 +72,30 @@ impl<'a> Examiner<'a> {
         }
     }
 
-    fn module(&self, name: String, image: &Image) -> Option<Module> {
-        let selected = match image.separately_compiled && !self.syntax_only {
-            true => Err(fatbin::Error::SeparateCompilation),
-            false => fatbin::select_ptx(image.bytes, self.capability.0),
-        };
-        let refusal = match selected {
+    /// The images that the driver loads together: those that were compiled separately, and each of
+    /// the others alone.
+    fn link_groups<'f>(&self, images: Vec<Image<'f>>) -> Vec<Vec<Image<'f>>> {
+        let (linked, whole): (Vec<_>, _) =
+            images.into_iter().partition(|image| image.separately_compiled && !self.syntax_only);
+        let alone = whole.into_iter().map(|image| vec![image]);
+        alone.chain((!linked.is_empty()).then_some(linked)).collect()
+    }
+
+    fn module(&self, name: String, images: &[Image]) -> Option<Module> {
+        let images: Vec<_> = images.iter().map(|image| image.bytes).collect();
+        let refusal = match fatbin::link_ptx(&images, self.capability.0) {
             Ok(ptx) => return Some(self.ptx(name, ptx)),
             Err(refusal) => refusal,
         };
         // The kernels' names only add to a refusal that stands without them.
-        let Outline { kernels, is_empty } =
-            fatbin::outline(image.bytes).ok().flatten().unwrap_or_default();
+        let outlines: Vec<_> = images
+            .iter()
+            .map(|it| fatbin::outline(it).ok().flatten().unwrap_or_default())
+            .collect();
+        let is_empty = outlines.iter().all(|outline| outline.is_empty);
+        let kernels = outlines.into_iter().flat_map(|outline| outline.kernels).collect();
         // The driver refuses an image only when the program uses something in it.
-        let matters = !is_empty
-            || !matches!(refusal, fatbin::Error::NoPtx { .. } | fatbin::Error::SeparateCompilation);
+        let matters = !is_empty || !matches!(refusal, fatbin::Error::NoPtx { .. });
         matters.then(|| refused(name, kernels, refusal))
     }
 

@@ -135,7 +135,7 @@ impl From<&fatbin::Error> for FaultKind {
         use fatbin::Error::*;
         match error {
             NoPtx { .. } => Self::NoPtx,
-            SeparateCompilation => Self::SeparateCompilation,
+            Link(_) => Self::SeparateCompilation,
             TooLarge { .. } => Self::TooLarge,
             DamagedContainer(_) | DamagedCubin(_) | UnknownFormat => Self::Damaged,
         }

@@ -55,12 +55,11 @@ fn machine_code_alone_is_named_with_the_cure() {
 }
 
 #[test]
-fn separate_compilation_is_refused_as_the_driver_refuses_it() {
-    // With line information the linked cubin has PTX, which the driver does not look at.
+fn separately_compiled_code_is_linked_as_the_driver_links_it() {
+    // With line information the linked cubin has PTX too, which must not count again.
     let program = vector_add(Cuda::V13, &["-rdc=true", "-lineinfo"]);
-    let cause = "separate compilation";
-    Sandbox::new().run(&program).assert_stderr_has(cause);
-    check(1, &[], &program).assert_stdout_has(cause).assert_stdout_has("0 of 1 kernel will run");
+    Sandbox::new().run(&program).assert_passed();
+    check(0, &[], &program).assert_stdout_has("1 of 1 kernel will run");
     check(0, &["--syntax-only"], &program).assert_stdout_has("valid PTX, 1 kernel");
 }
 

@@ -52,7 +52,7 @@ static void devices(void) {
   WANT(ATTRIBUTE(MAX_SHARED_MEMORY_PER_BLOCK), 49152);
   WANT(ATTRIBUTE(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN), 65536);
   WANT(ATTRIBUTE(UNIFIED_ADDRESSING), 1);
-  WANT(ATTRIBUTE(MEMORY_POOLS_SUPPORTED), 0);
+  WANT(ATTRIBUTE(CLUSTER_LAUNCH), 0);
   TRUE(ATTRIBUTE(MULTIPROCESSOR_COUNT) > 0);
   printf("capability %d.%d\n", ATTRIBUTE(COMPUTE_CAPABILITY_MAJOR),
          ATTRIBUTE(COMPUTE_CAPABILITY_MINOR));
@@ -178,12 +178,11 @@ static void stack_limit(void) {
 }
 
 static void unsupported(void) {
-  CUgraph graph;
-  CUresult (*create)(CUgraph *, unsigned);
+  CUresult (*destroy)(CUtexObject);
   start();
-  FAILS(cuGraphCreate(&graph, 0), NOT_SUPPORTED);
-  OK(cuGetProcAddress("cuGraphCreate", (void **)&create, CUDA_VERSION, 0, NULL));
-  FAILS(create(&graph, 0), NOT_SUPPORTED);
+  FAILS(cuTexObjectDestroy(0), NOT_SUPPORTED);
+  OK(cuGetProcAddress("cuTexObjectDestroy", (void **)&destroy, CUDA_VERSION, 0, NULL));
+  FAILS(destroy(0), NOT_SUPPORTED);
 }
 
 static CUdeviceptr left_over;

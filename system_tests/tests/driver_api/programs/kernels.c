@@ -152,7 +152,8 @@ static void arguments(void) {
   size = 16;
   FAILS(cuLaunchKernelEx(&config, kernel, NULL, extra), INVALID_VALUE);
   attributes[1].value.cooperative = 1;
-  FAILS(cuLaunchKernelEx(&config, kernel, pointers, NULL), NOT_SUPPORTED);
+  config.gridDimX = 1 << 20;
+  FAILS(cuLaunchKernelEx(&config, kernel, pointers, NULL), COOPERATIVE_LAUNCH_TOO_LARGE);
   WANT(word_at(packed.out), 10);
 }
 

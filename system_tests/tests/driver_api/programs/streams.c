@@ -1,16 +1,5 @@
-/* Streams and events. A host function that waits at a gate keeps a stream busy for as long as the
- * test likes, so nothing here depends on a clock. */
-#include <semaphore.h>
-
-#include "driver.h"
-
-static sem_t gate;
-static void wait_at_gate(void *unused) { sem_wait(&gate); }
-
-static void block(CUstream stream) {
-  OK(sem_init(&gate, 0, 0));
-  OK(cuLaunchHostFunc(stream, wait_at_gate, NULL));
-}
+/* Streams and events. */
+#include "gate.h"
 
 static void note_status(CUstream stream, CUresult status, void *place) { *(int *)place = status; }
 

@@ -1,5 +1,4 @@
 //! Every program on further releases of CUDA, and on each kind of runtime.
-//! `cargo xtask test --clients` installs those releases and runs this.
 
 use system_tests::{program, program_files, required_flags};
 use test_support::{Cuda, Outcome, Sandbox, build, program_source};

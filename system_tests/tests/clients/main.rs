@@ -1,0 +1,19 @@
+//! The tests that need large downloads. `cargo xtask test --clients` installs those, and runs this.
+
+mod examples;
+mod python;
+mod real_hip;
+mod toolkits;
+
+use std::ffi::OsStr;
+use std::process::Command;
+
+use test_support::{Sandbox, dist};
+
+/// `cuprous run -- PROGRAM`, with the sandbox as its folder, and as the home of clients' caches.
+fn cuprous_run(sandbox: &Sandbox, program: impl AsRef<OsStr>) -> Command {
+    let mut command = sandbox.command(dist().cuprous());
+    command.args(["run", "--"]).arg(program).current_dir(sandbox.path(""));
+    command.env("HOME", sandbox.path("")).env("XDG_CACHE_HOME", sandbox.path("caches"));
+    command
+}

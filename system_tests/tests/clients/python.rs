@@ -1,0 +1,49 @@
+//! Python's CUDA packages, each as its registry has it.
+
+use std::env;
+use std::path::Path;
+use std::process::Command;
+
+use test_support::{Cuda, Outcome, Sandbox, tools};
+
+use crate::cuprous_run;
+
+fn tour(sandbox: &Sandbox, environment: &str, script: &str) -> Command {
+    let mut python = cuprous_run(sandbox, tools::installed(environment).join("bin/python"));
+    python.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/clients/programs").join(script));
+    python
+}
+
+#[test]
+fn cupy() {
+    Outcome::of(&mut tour(&Sandbox::new(), "cupy", "cupy_tour.py")).assert_passed();
+}
+
+#[test]
+fn numba() {
+    Outcome::of(&mut tour(&Sandbox::new(), "numba", "numba_tour.py")).assert_passed();
+}
+
+#[test]
+fn numba_with_kernels_that_do_not_ask_for_line_information() {
+    Outcome::of(tour(&Sandbox::new(), "numba", "numba_tour.py").arg("plain")).assert_passed();
+}
+
+#[test]
+fn triton() {
+    Outcome::of(&mut tour(&Sandbox::new(), "producers", "triton_tour.py")).assert_passed();
+}
+
+#[test]
+fn warp() {
+    Outcome::of(&mut tour(&Sandbox::new(), "producers", "warp_tour.py")).assert_passed();
+}
+
+#[test]
+fn pycuda() {
+    let (nvcc, path) = (Cuda::V12.nvcc(), env::var_os("PATH").unwrap());
+    let folders = env::split_paths(&path).chain(nvcc.parent().map(Path::to_owned));
+    let path = env::join_paths(folders).unwrap();
+    Outcome::of(tour(&Sandbox::new(), "pycuda", "pycuda_tour.py").env("PATH", path))
+        .assert_passed();
+}

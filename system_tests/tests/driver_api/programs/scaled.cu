@@ -1,0 +1,1 @@
+extern "C" __device__ unsigned scaled(unsigned x) { return 9 * x; }
