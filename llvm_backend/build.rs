@@ -10,7 +10,12 @@ fn llvm_config(flag: &str) -> String {
 }
 
 fn main() {
-    let sources = ["src/llvm/codegen.cpp", "src/llvm/lld.cpp", "src/llvm/workarounds.cpp"];
+    let sources = [
+        "src/llvm/codegen.cpp",
+        "src/llvm/lld.cpp",
+        "src/llvm/sites.cpp",
+        "src/llvm/workarounds.cpp",
+    ];
     sources.iter().for_each(|source| println!("cargo::rerun-if-changed={source}"));
     cc::Build::new()
         .cpp(true)

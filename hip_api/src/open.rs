@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 
-use crate::{DeviceProperties, Functions, Status, runtime_version};
+use crate::{DESCRIBE_FAULT, DescribeFault, DeviceProperties, Functions, Status, runtime_version};
 
 /// The file name of the software GPU, which lies beside the driver library.
 pub const SOFT_GPU_LIBRARY: &str = "libcuprous_soft_gpu.so";
@@ -25,6 +25,7 @@ const OLDEST_VERSION: Version = Version(runtime_version(6, 1));
 /// An initialised HIP library that has at least one device. It is never closed.
 pub struct Hip {
     pub functions: Functions,
+    pub describe_fault: Option<DescribeFault>,
     /// The name by which it was opened.
     pub path: PathBuf,
     pub version: Version,
@@ -124,7 +125,9 @@ impl Hip {
         // SAFETY: the library is HIP, and `load` never closes it.
         let functions = unsafe { Functions::resolve(library) }.map_err(incomplete)?;
         let devices = list_devices(&functions)?;
-        Ok(Self { functions, path, version, devices })
+        // SAFETY: the name is ours, and stands for this type.
+        let describe_fault = unsafe { library.get(DESCRIBE_FAULT) }.ok().map(|symbol| *symbol);
+        Ok(Self { functions, describe_fault, path, version, devices })
     }
 }
 

@@ -50,6 +50,9 @@ pub fn generate(module: &Module, target: &Target, stage: Stage) -> Result<Vec<u8
     let machine = session.machine(target.name, target.features).map_err(fault)?;
     let mut code = machine.new_module(kernel);
     emit::module(module, target, &code);
+    if stage != Stage::Object {
+        code.forget_places();
+    }
     code.verify().map_err(fault)?;
     machine.optimize(&mut code, PIPELINE).map_err(fault)?;
     let output = match stage {

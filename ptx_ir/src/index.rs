@@ -184,6 +184,14 @@ impl ModuleIndex {
 }
 
 impl Excerpt<'_> {
+    /// Shows `message` with the statement at a place of the kernel's code.
+    pub fn show_at(&self, place: u32, source_name: &str, message: &str) -> Option<String> {
+        let offset =
+            crate::Places::new(self.pieces.iter().map(|it| it.range.clone())).offset(place)?;
+        let diagnostic = crate::place::point_at(self.text, offset, message)?;
+        Some(ptx_parser::render(&[diagnostic], source_name, self.text))
+    }
+
     /// All the text that decides the kernel's code, and nothing about where it stands.
     pub fn pieces(&self) -> impl Iterator<Item = &str> {
         let pieces = self.pieces.iter().map(|piece| &self.text[piece.range.clone()]);

@@ -17,10 +17,12 @@ mod layout;
 mod names;
 mod passes;
 mod pipeline;
+mod place;
 mod print;
 mod refusal;
 mod routines;
 mod verify;
 
 pub use pipeline::translate;
+pub use place::Places;
 pub use refusal::Refusal;

@@ -7,7 +7,7 @@ use crate::ir::{FloatOp, Module, Op, Subnormals};
 use crate::names::{self, Declarations, Root};
 use crate::passes::*;
 use crate::refusal::{Refusal, Result, in_order, none_of};
-use crate::verify;
+use crate::{Places, verify};
 
 pub(crate) struct Pass {
     pub name: &'static str,
@@ -63,7 +63,9 @@ fn translate_with(passes: &[Pass], text: &str, kernel: &str) -> Result<Module, V
     none_of(declarations.module_faults.clone())?;
     let kernel = declarations.kernel(kernel).map_err(|fault| vec![fault])?;
     match run(passes, text, &declarations, Root::Kernel(kernel)) {
-        (Some(module), faults) if faults.is_empty() => Ok(module),
+        (Some(module), faults) if faults.is_empty() => {
+            Ok(Module { places: Places::of_module(&syntax), ..module })
+        }
         (_, faults) => Err(faults),
     }
 }

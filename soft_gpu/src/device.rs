@@ -1,10 +1,10 @@
 //! What the calls act on, for all the GPUs together. It lives as long as the process, so that calls
 //! after `main` are safe.
 
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::{LazyLock, OnceLock};
 
-use hip_api::{Limit, Module, Status};
+use hip_api::{FaultReport, Limit, Module, Status};
 use parking_lot::Mutex;
 
 use crate::error::{Result, require};
@@ -23,6 +23,8 @@ pub(crate) struct Device {
     pub(crate) events: Events,
     pub(crate) modules: Mutex<Modules>,
     pub(crate) statistics: Option<Statistics>,
+    /// About the first kernel that faulted.
+    pub(crate) fault: OnceLock<FaultReport>,
     stack_bytes: AtomicU32,
     launches: AtomicU64,
 }
@@ -35,6 +37,7 @@ impl Device {
             events: Events::default(),
             modules: Mutex::default(),
             statistics: Statistics::from_environment(),
+            fault: OnceLock::new(),
             stack_bytes: AtomicU32::new(DEFAULT_STACK_BYTES),
             launches: AtomicU64::new(0),
         });

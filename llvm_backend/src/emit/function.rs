@@ -42,6 +42,7 @@ pub(super) fn define(unit: &Unit, id: FunctionId) {
     for block in order {
         emitter.b.move_to(emitter.blocks[&block]);
         for inst in &function.blocks[block].insts {
+            emitter.b.set_place(unit.source.places.of(inst.span));
             emitter.instruction(inst);
             if inst.op.acquires() {
                 emitter.forget_memory();

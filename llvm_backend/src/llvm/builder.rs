@@ -10,6 +10,10 @@ use super::{AtomicOp, Block, IntPredicate, Module, Opcode, Ordering, RealPredica
 
 const UNNAMED: *const c_char = c"".as_ptr();
 
+unsafe extern "C" {
+    fn cuprous_set_place(builder: LLVMBuilderRef, place: u32);
+}
+
 /// An atomic ordering, and the name of its synchronisation scope.
 pub type Order<'a> = (Ordering, &'a str);
 
@@ -39,6 +43,12 @@ impl<'m> Builder<'m> {
     pub fn move_to(&self, block: Block<'m>) {
         // SAFETY: a handle is valid while its module lives.
         unsafe { LLVMPositionBuilderAtEnd(self.raw, block.0) }
+    }
+
+    /// Says where the next instructions come from, for `sites.cpp`.
+    pub fn set_place(&self, place: u32) {
+        // SAFETY: the builder has a block.
+        unsafe { cuprous_set_place(self.raw, place) }
     }
 
     instructions! {

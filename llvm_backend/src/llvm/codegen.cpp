@@ -9,6 +9,7 @@
 #include <llvm-c/Core.h>
 #include <llvm-c/TargetMachine.h>
 #include <llvm/Analysis/TargetTransformInfoImpl.h>
+#include <llvm/CodeGen/AsmPrinter.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Pass.h>
@@ -17,6 +18,8 @@
 #include <llvm/Transforms/Scalar.h>
 
 using namespace llvm;
+
+void cuprous_list_sites(AsmPrinter &printer);
 
 namespace {
 
@@ -54,6 +57,7 @@ struct Structuriser final : FunctionPass {
 // Takes the target's passes, but for its structuriser.
 struct Pipeline final : legacy::PassManager {
     bool replaced = false;
+    AsmPrinter *printer = nullptr;
 
     void add(Pass *pass) override {
         if (pass->getPassName() == "Structurize control flow") {
@@ -61,6 +65,8 @@ struct Pipeline final : legacy::PassManager {
             pass = new Structuriser;
             replaced = true;
         }
+        if (pass->getPassName() == "AMDGPU Assembly Printer")
+            printer = static_cast<AsmPrinter *>(pass);
         PassManager::add(pass);
     }
 };
@@ -82,6 +88,10 @@ extern "C" LLVMMemoryBufferRef cuprous_generate(LLVMTargetMachineRef machine, LL
         return fail("the target cannot write this kind of file");
     if (!pipeline.replaced)
         return fail("the code generator's structuriser was not found, so its hoisting cannot be turned off");
+    if (!pipeline.printer)
+        return fail("the code generator's printer was not found, so the accesses cannot be listed");
+    if (kind == LLVMObjectFile)
+        cuprous_list_sites(*pipeline.printer);
     pipeline.run(*unwrap(module));
     return wrap(MemoryBuffer::getMemBufferCopy(file).release());
 }

@@ -230,6 +230,12 @@ impl Module {
         }
     }
 
+    /// Takes out what [`super::Builder::set_place`] has added, which is noise in a listing.
+    pub fn forget_places(&self) {
+        // SAFETY: the module is live, and no handle refers to debug information.
+        unsafe { llvm_sys::debuginfo::LLVMStripModuleDebugInfo(self.raw) };
+    }
+
     pub fn text(&self) -> String {
         // SAFETY: the module is live, and the caller owns the string that LLVM returns.
         unsafe { take_message(LLVMPrintModuleToString(self.raw)) }

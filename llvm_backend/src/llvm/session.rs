@@ -19,7 +19,9 @@ const TRIPLE: &CStr = c"amdgcn-amd-amdhsa";
 
 /// The atomic optimiser would merge the float additions of a wave's lanes into one, and so round
 /// once where PTX rounds for each lane.
-const OPTIONS: [&CStr; 2] = [c"cuprous", c"-amdgpu-atomic-optimizer-strategy=None"];
+/// An access that stands for several keeps the place of one of them.
+const OPTIONS: [&CStr; 3] =
+    [c"cuprous", c"-amdgpu-atomic-optimizer-strategy=None", c"-pick-merged-source-locations"];
 
 unsafe extern "C" {
     fn cuprous_link(arguments: *const *const c_char, count: usize) -> *mut c_char;

@@ -45,6 +45,7 @@ pub struct Module {
     pub signature: Signature,
     /// Whether the whole kernel runs with the hardware flushing f32 subnormals.
     pub flushes_f32: bool,
+    pub places: crate::Places,
 }
 
 impl Module {

@@ -80,6 +80,17 @@ impl Function {
         Ok(self.preferences.lock().or(of_kernel))
     }
 
+    pub(super) fn show_place(
+        loaded: hip_api::Function,
+        place: u32,
+        message: &str,
+    ) -> Option<String> {
+        let function =
+            FUNCTIONS.all_where(|it| it.loaded.get().is_some_and(|it| it.is(loaded))).pop()?;
+        let Kernel { library, name, .. } = &*function.kernel;
+        library.index.excerpt(name.to_str().ok()?)?.show_at(place, &library.name, message)
+    }
+
     pub fn is_loaded(&self) -> bool {
         self.loaded.get().is_some()
     }

@@ -117,7 +117,7 @@ impl Driver {
             Device { gpu, primary: Context::primary(gpu), default_pool, pool }
         };
         Ok(Self {
-            devices: Gpu::all(hip).iter().map(device).collect(),
+            devices: Gpu::all(hip, Function::show_place).iter().map(device).collect(),
             capability,
             compiler: Compiler::new(lib_dir.with_file_name("bin").join("cuprous")),
         })

@@ -33,6 +33,10 @@ impl LoadedKernel {
         Ok(kernel)
     }
 
+    pub fn is(&self, function: hip_api::Function) -> bool {
+        self.function == function
+    }
+
     pub fn registers(&self) -> Result<c_int> {
         let (mut count, attribute) = (0, FunctionAttribute::NUM_REGS);
         // SAFETY: the function is loaded, and the call only writes `count`.

@@ -18,7 +18,9 @@ mod stack;
 use std::ffi::c_int;
 use std::sync::OnceLock;
 
-use hip_api::{DeviceAttribute, DeviceInfo, Functions, Hip, Status, Version};
+use hip_api::{
+    DescribeFault, DeviceAttribute, DeviceInfo, FaultReport, Functions, Hip, Status, Version,
+};
 use parking_lot::Mutex;
 
 pub use self::code_object::{Dimensions, LoadedKernel};
@@ -30,9 +32,14 @@ pub use self::release::check_releases;
 use crate::code::Code;
 use crate::error::{Error, Result};
 
+/// Shows a message with the PTX at a place of a loaded kernel, if it can.
+pub type ShowPlace = fn(hip_api::Function, u32, &str) -> Option<String>;
+
 /// One of HIP's devices.
 pub struct Gpu {
     hip: &'static Functions,
+    describe_fault: Option<DescribeFault>,
+    show_place: ShowPlace,
     pub hip_version: Version,
     pub ordinal: c_int,
     pub info: &'static DeviceInfo,
@@ -44,10 +51,12 @@ pub struct Gpu {
 
 impl Gpu {
     /// The devices last as long as the process.
-    pub fn all(hip: Hip) -> &'static [Self] {
-        let Hip { functions, version, devices, .. } = &*Box::leak(Box::new(hip));
+    pub fn all(hip: Hip, show_place: ShowPlace) -> &'static [Self] {
+        let Hip { functions, describe_fault, version, devices, .. } = &*Box::leak(Box::new(hip));
         let gpu = |(ordinal, info)| Self {
             hip: functions,
+            describe_fault: *describe_fault,
+            show_place,
             hip_version: *version,
             ordinal,
             info,
@@ -83,12 +92,25 @@ impl Gpu {
         }
     }
 
+    fn explain_fault(&self, mut code: Code, mut cause: &str, status: Status) -> Error {
+        let mut report = FaultReport::default();
+        // SAFETY: the call only writes `report`, and leaves it alone if there is nothing to say.
+        let _ = self.describe_fault.map(|describe| unsafe { describe(&mut report) });
+        if report.is_misaligned {
+            (code, cause) = (Code::MISALIGNED_ADDRESS, "a kernel used a misaligned address");
+        }
+        let message = format!("{cause} ({status}), and the device is no longer usable");
+        Error::new(
+            code,
+            (self.show_place)(report.function, report.place, &message).unwrap_or(message),
+        )
+    }
+
     #[cold]
     fn translate(&self, call: &str, status: Status) -> Error {
         let explained = |code| Error::new(code, format_args!("{call} gives {status}"));
         let fault = |code, cause| {
-            let message = format_args!("{cause} ({status}), and the device is no longer usable");
-            self.fault.get_or_init(|| Error::new(code, message)).clone()
+            self.fault.get_or_init(|| self.explain_fault(code, cause, status)).clone()
         };
         match status {
             Status::INVALID_VALUE | Status::INVALID_PITCH_VALUE => Code::INVALID_VALUE.into(),

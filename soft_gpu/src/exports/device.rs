@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_int, c_uint};
 
-use hip_api::{DeviceAttribute, DeviceProperties, Limit, Status};
+use hip_api::{DeviceAttribute, DeviceProperties, FaultReport, Limit, Status};
 
 use super::{LAST_ERROR, Out, answer, call};
 use crate::device::Device;
@@ -120,4 +120,11 @@ extern "C" fn hipDeviceDisablePeerAccess(peer: c_int) -> Status {
         device.queues.wait_for_all()?;
         topology::set_peer_access(topology::check(peer)?, false)
     })
+}
+
+/// Not HIP's: see [`hip_api::DescribeFault`].
+#[unsafe(no_mangle)]
+extern "C" fn cuprousDescribeFault(report: Out<'_, FaultReport>) -> Status {
+    let written = report.zip(Device::get().fault.get()).map(|(place, fault)| place.write(*fault));
+    written.map_or(Status::INVALID_VALUE, |_| Status::SUCCESS)
 }

@@ -7,7 +7,7 @@ mod statistics;
 use std::sync::Arc;
 use std::time::Instant;
 
-use hip_api::{Function, Status, Stream};
+use hip_api::{FaultReport, Function, Status, Stream};
 
 pub(crate) use arguments::Arguments;
 use arguments::Segment;
@@ -22,6 +22,7 @@ use crate::memory::Table;
 use crate::topology::{self, Ordinal};
 
 struct Launch {
+    function: Function,
     kernel: Arc<Kernel>,
     dispatch: Dispatch,
     segments: [Segment; 2],
@@ -68,7 +69,7 @@ impl Device {
         };
         packet.describe(&dispatch);
 
-        let launch = Launch { kernel, dispatch, segments: [kernarg, packet], gpu };
+        let launch = Launch { function, kernel, dispatch, segments: [kernarg, packet], gpu };
         self.queues.submit(stream, move || launch.run(self)).map(drop)
     }
 }
@@ -85,6 +86,11 @@ impl Launch {
         let started = Instant::now();
         let counts = machine::run(&self.kernel.program, &self.dispatch, &map).map_err(|fault| {
             report(explain(name, &fault, &table));
+            device.fault.get_or_init(|| FaultReport {
+                function: self.function,
+                place: self.kernel.places.get(&fault.location.pc).copied().unwrap_or(0),
+                is_misaligned: matches!(fault.kind, FaultKind::Misaligned { .. }),
+            });
             status_of(&fault.kind)
         })?;
         if let Some(statistics) = &device.statistics {
@@ -97,6 +103,9 @@ impl Launch {
 fn explain(kernel: &str, Fault { kind, location }: &Fault, table: &Table) -> String {
     let message = format!("kernel `{kernel}` faulted: {kind}\n  in {location}");
     let place = match *kind {
+        FaultKind::Misaligned { address, .. } if address <= u32::MAX.into() => {
+            Some("an offset in the block's shared memory or the thread's stack".to_owned())
+        }
         FaultKind::OutOfBounds { address, .. }
         | FaultKind::ReadOnly { address, .. }
         | FaultKind::Misaligned { address, .. } => table.describe(address as usize),

@@ -8,8 +8,11 @@ mod refusal;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use hip_api::{AccessSite, SITES_SECTION};
 use object::read::elf::{ElfFile64, FileHeader, ProgramHeader};
-use object::{LittleEndian as Le, Object, ObjectSymbol, SymbolKind, SymbolScope, elf};
+use object::{
+    LittleEndian as Le, Object, ObjectSection, ObjectSymbol, SymbolKind, SymbolScope, elf,
+};
 
 use image::Image;
 use metadata::Metadata;
@@ -39,6 +42,8 @@ pub(crate) struct Kernel {
     pub(crate) descriptor: KernelDescriptor,
     pub(crate) descriptor_address: u64,
     pub(crate) program: Arc<Program>,
+    /// By a memory instruction's address, where its compiler says that it comes from.
+    pub(crate) places: Arc<BTreeMap<u64, u32>>,
 }
 
 #[derive(Clone, Copy)]
@@ -57,13 +62,19 @@ impl CodeObject {
         }
         let mut objects = exported_objects(&elf)?;
         let mut image = Image::map(&elf)?;
-        let program = Arc::new(image.decode()?);
+        let (mut program, mut places) = (image.decode()?, BTreeMap::new());
+        let sites = elf.section_by_name(SITES_SECTION).map_or(Ok(&[][..]), |it| it.data())?;
+        for site in AccessSite::all_in(sites) {
+            program.require_alignment(image.device_address(site.address), site.alignment);
+            places.insert(image.device_address(site.address), site.place);
+        }
+        let code = (Arc::new(program), Arc::new(places));
 
         let kernels = kernels
             .into_iter()
             .map(|metadata| {
                 let descriptor = objects.remove(metadata.symbol.as_str());
-                Kernel::load(metadata, descriptor, &mut image, &program)
+                Kernel::load(metadata, descriptor, &mut image, code.clone())
             })
             .collect::<Result<_, _>>()?;
         let variables = objects
@@ -83,7 +94,7 @@ impl Kernel {
         metadata: KernelMetadata,
         descriptor: Option<Symbol>,
         image: &mut Image,
-        program: &Arc<Program>,
+        (program, places): (Arc<Program>, Arc<BTreeMap<u64, u32>>),
     ) -> Result<Self, Refusal> {
         let kernel = || metadata.name.clone();
         let refuse = |problem| Refusal::Kernel { kernel: kernel(), problem };
@@ -116,7 +127,7 @@ impl Kernel {
             return Err(refuse(problem));
         }
         let descriptor_address = image.device_address(address);
-        Ok(Self { metadata, descriptor, descriptor_address, program: Arc::clone(program) })
+        Ok(Self { metadata, descriptor, descriptor_address, program, places })
     }
 }
 

@@ -19,6 +19,8 @@ pub struct Program {
 #[repr(C, align(64))]
 pub(super) struct Slot {
     executed: AtomicBool,
+    /// The bits that must be zero in each address of a memory instruction.
+    pub alignment_mask: u8,
     pub decoded: Result<Instruction, Refusal>,
     reported: AtomicBool,
     first_word: usize,
@@ -51,7 +53,7 @@ impl Program {
         let (mut slots, mut starts) = (Vec::new(), vec![None; words.len()]);
         let mut add = |decoded, first_word, length| {
             let [executed, reported] = [false; 2].map(AtomicBool::new);
-            slots.push(Slot { decoded, executed, reported, first_word, length });
+            slots.push(Slot { decoded, executed, alignment_mask: 0, reported, first_word, length });
             slots.len() as u32 - 1
         };
         let mut at = 0;
@@ -63,6 +65,13 @@ impl Program {
         add(Err("running past the end of the code".into()), at, 0);
         exempt_divisions(slots.iter_mut().filter_map(|slot| slot.decoded.as_mut().ok()));
         Self { address, words, slots, starts }
+    }
+
+    /// Makes it a fault for the instruction at `address` to get a less aligned address.
+    pub fn require_alignment(&mut self, address: u64, bytes: u32) {
+        if let Some(index) = self.index_of(address) {
+            self.slots[index].alignment_mask = bytes.saturating_sub(1) as u8;
+        }
     }
 
     /// Every instruction, in order.

@@ -125,7 +125,8 @@ fn the_library_exports_what_the_driver_needs_and_only_hip_functions() {
     let header =
         fs::read_to_string(tools::hip_include_dir().join("hip/hip_runtime_api.h")).unwrap();
     // Clang itself declares the calls of its start-up code.
-    for name in exports.iter().filter(|name| !name.starts_with("__hip")) {
+    for name in exports.iter().filter(|name| !name.starts_with("__hip") && **name != DESCRIBE_FAULT)
+    {
         let declared = name.strip_suffix("R0600").unwrap_or(name);
         assert!(header.contains(&format!(" {declared}(")), "{name} is not HIP's");
     }

@@ -90,6 +90,28 @@ fn a_read_outside_memory_is_a_sticky_error_that_names_the_kernel() {
             .assert_stdout_has("synchronize: cudaErrorIllegalAddress")
             .assert_stdout_has("afterwards: cudaErrorIllegalAddress")
             .assert_stderr_has("shift_left")
-            .assert_stderr_has("outside");
+            .assert_stderr_has("outside")
+            .assert_stderr_has("ld.global.u32");
     }
+}
+
+#[test]
+fn a_misaligned_access_is_traced_to_its_thread_and_its_lines() {
+    let source = fixture("misaligned.cu");
+    let (program, sandbox) = (build::nvcc(Cuda::V13, &source, &["-lineinfo"]), Sandbox::new());
+    // The second run takes its kernel from the cache.
+    for _ in 0..2 {
+        survive(&mut sandbox.preloaded(&program))
+            .assert_stdout_has("synchronize: cudaErrorMisalignedAddress")
+            .assert_stdout_has("afterwards: cudaErrorMisalignedAddress")
+            .assert_stderr_has("kernel `in_global` faulted: write of 16 bytes at 0x")
+            .assert_stderr_has("block (1,0,0), thread (3,0,0)")
+            .assert_stderr_has("52 bytes into 1024 bytes of device memory")
+            .assert_stderr_has("st.global.v4")
+            .assert_stderr_has("misaligned.cu:7\n");
+    }
+    survive(sandbox.preloaded(&program).arg("shared"))
+        .assert_stdout_has("synchronize: cudaErrorMisalignedAddress")
+        .assert_stderr_has("ld.shared.f64")
+        .assert_stderr_has("misaligned.cu:14\n");
 }

@@ -3,6 +3,7 @@
 //! `port` checks an instruction's addresses and splits its lanes into [`Span`]s, each within one
 //! piece of host memory. What then happens to a span is the same in every address space.
 
+mod alignment;
 mod atomic;
 mod held;
 mod port;
@@ -103,6 +104,7 @@ pub fn execute(
     launch: &Launch,
 ) -> Outcome {
     let (request, exec) = (transfer.request(), wave.exec());
+    let kind = (request.access, request.size);
     let [address, _, _, base] = &instruction.sources;
     let base = wave.scalar(base);
     if instruction.format != Format::Ds && !instruction.result.is_present() {
@@ -118,6 +120,7 @@ pub fn execute(
         for element in 0..usize::from(exec != 0) << u8::from(is_pair) {
             let offset = (base as u32).wrapping_add_signed(instruction.offsets[element]);
             let offsets = Row::from_fn(|lane| addresses[lane].wrapping_add(offset));
+            alignment::check(wave, launch, exec, kind, |lane| offsets[lane].into())?;
             let span = wave.port.local_span(space, &offsets, exec, request)?;
             perform(wave, instruction, transfer, space, &span, element);
         }
@@ -125,6 +128,7 @@ pub fn execute(
         let addresses =
             wide_addresses(wave, address, base.wrapping_add_signed(instruction.offsets[0].into()));
         let flat_offset = (instruction.format == Format::Flat).then_some(instruction.offsets[0]);
+        alignment::check(wave, launch, exec, kind, |lane| addresses[lane])?;
         let mut remaining = exec;
         while remaining != 0 {
             let (space, span) =

@@ -28,7 +28,7 @@ fn load(wave: &mut Wave, instruction: &Instruction, launch: &Launch) -> Outcome<
     let address =
         wave.scalar(base).wrapping_add(wave.scalar(offset)).wrapping_add_signed(offsets[0].into());
     let (access, size) = (Access::Read, 4 * u32::from(result.dwords));
-    if !address.is_multiple_of(4) {
+    if address & u64::from(launch.program.slots[wave.pc].alignment_mask | 3) != 0 {
         return Err(FaultKind::Misaligned { access, address, size }.into());
     }
 
