@@ -58,8 +58,8 @@ pub struct CompiledKernel {
 /// How a kernel may be launched.
 ///
 /// The code object declares one argument, a block of `argument_bytes` bytes laid out as CUDA
-/// lays out parameters, or no argument when that size is 0. The address of the grid's workspace, if
-/// the kernel wants it, extends that block.
+/// lays out parameters, or no argument when that size is 0. The [`LaunchFact`]s, if the
+/// kernel wants any, extend that block.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Signature {
     pub parameters: Vec<Parameter>,
@@ -71,18 +71,30 @@ pub struct Signature {
     pub required_block: Option<[u32; 3]>,
     /// The static shared memory that the PTX declares, which is all that a program knows of.
     pub declared_shared_bytes: u32,
-    /// Whether the kernel reads `%envreg1` or `%envreg2`, as a grid sync does.
-    pub wants_grid_workspace: bool,
+    pub wants_launch_facts: bool,
 }
 
 impl Signature {
-    /// The size of the code object's one argument. A workspace's address is its last 8 bytes.
+    /// The size of the code object's one argument.
     pub fn block_bytes(&self) -> u32 {
-        match self.wants_grid_workspace {
-            true => self.argument_bytes.next_multiple_of(8) + 8,
+        match self.wants_launch_facts {
+            true => self.argument_bytes.next_multiple_of(8) + LaunchFact::ALL_BYTES,
             false => self.argument_bytes,
         }
     }
+}
+
+/// What only the driver knows of a launch. Each takes 8 bytes, in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LaunchFact {
+    /// Differs from every other launch's.
+    Number,
+    /// The address at which the blocks of a cooperative launch meet, or 0 in any other.
+    Workspace,
+}
+
+impl LaunchFact {
+    pub const ALL_BYTES: u32 = 16;
 }
 
 /// Where one kernel parameter lies in the argument block.

@@ -50,7 +50,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         bail!("the output would overwrite {source_name}");
     }
     let image = std::fs::read(&args.file).with_context(|| format!("cannot read {source_name}"))?;
-    let ptx = fatbin::select_ptx(&image, kernel_abi::DEFAULT_COMPUTE_CAPABILITY)
+    let ptx = fatbin::select_ptx(&image, kernel_abi::Capability::from_env()?.0)
         .with_context(|| format!("cannot use {source_name}"))?;
     let (target, index) = match (Target::named(&args.gpu), ModuleIndex::new(&source_name, ptx.text))
     {

@@ -1,6 +1,6 @@
 //! All that is particular to AMD's GPUs: numbering, attributes, intrinsics and workarounds.
 
-use kernel_abi::{Slot, Stop};
+use kernel_abi::{LaunchFact, Slot, Stop};
 use ptx_ir::ir::{self, *};
 
 use super::function::Emitter;
@@ -102,19 +102,14 @@ impl<'m> Emitter<'_, 'm> {
             }
             (Query::Multiprocessors, _) => self.in_table(&Slot::Multiprocessors, query.ty()),
             (Query::Service(service), _) => self.in_table(&Slot::Service(service), query.ty()),
-            // Only a kernel has the address itself, but the hidden arguments come right after.
             (Query::Arguments, _) => {
-                let end = self.cast(Cast::ToAddress, self.native("implicitarg.ptr", &[]), Ty::I64);
                 let bytes = super::signature(self.unit.source).block_bytes();
-                let bytes = bytes.next_multiple_of(HIDDEN_ALIGNMENT);
-                self.b.binary(Opcode::LLVMSub, end, self.code.constant(64, 1, bytes.into()))
+                let start = self.before_hidden(bytes.next_multiple_of(HIDDEN_ALIGNMENT));
+                self.cast(Cast::ToAddress, start, Ty::I64)
             }
-            (Query::GridWorkspace(word), _) => {
-                // The address ends the argument block, which a called function finds only by the
-                // hidden arguments that follow it.
-                let back = self.code.constant(64, 1, (4 * u64::from(word)).wrapping_sub(8).into());
-                let place = self.b.offset(self.native("implicitarg.ptr", &[]), back);
-                self.load_constant(Ty::I32, place, 0)
+            (Query::Launch(fact), _) => {
+                let facts = self.before_hidden(LaunchFact::ALL_BYTES);
+                self.load_constant(Ty::I64, facts, 8 * fact as u32)
             }
             (Query::Nanoseconds, _) => {
                 let period =
@@ -126,6 +121,11 @@ impl<'m> Emitter<'_, 'm> {
                 )
             }
         }
+    }
+
+    /// A called function finds the kernel's arguments only by the hidden ones that follow them.
+    fn before_hidden(&self, bytes: u32) -> Value<'m> {
+        self.b.offset(self.native("implicitarg.ptr", &[]), self.code.i32(bytes.wrapping_neg()))
     }
 
     /// Every target so far has waves of 32 lanes, so a wave is a warp.

@@ -43,9 +43,8 @@ pub(crate) fn module(source: &ir::Module, target: &Target, code: &Module) {
 /// The kernel's signature, with what its code wants of the driver.
 pub(crate) fn signature(source: &ir::Module) -> Signature {
     let mut operations = source.instructions().map(|(_, inst)| &inst.op);
-    let wants_grid_workspace =
-        operations.any(|op| matches!(op, Op::Query(Query::GridWorkspace(_))));
-    Signature { wants_grid_workspace, ..source.signature.clone() }
+    let wants_launch_facts = operations.any(|op| matches!(op, Op::Query(Query::Launch(_))));
+    Signature { wants_launch_facts, ..source.signature.clone() }
 }
 
 fn declare<'m>(source: &ir::Module, id: FunctionId, code: &'m Module) -> Value<'m> {

@@ -123,7 +123,7 @@ impl Builder<'_> {
             Special::BlockId(axis) => self.query(Query::BlockId(axis)),
             Special::GridSize(axis) => self.query(Query::GridSize(axis)),
             Special::DynamicSharedBytes => self.query(Query::DynamicSharedBytes),
-            Special::GridWorkspace(dropped) => self.query(Query::GridWorkspace(dropped / 32)),
+            Special::Launch(fact, dropped) => self.shr(self.query(Query::Launch(fact)), dropped),
             Special::LaneId => self.lane_id(),
             Special::WarpLimit => self.constant(Ty::I32, WARP_LIMIT),
             Special::WarpId => self.warp_id(),

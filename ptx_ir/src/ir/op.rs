@@ -1,6 +1,6 @@
 //! Operations. Each works lane by lane on vectors, unless it says otherwise.
 
-use kernel_abi::Service;
+use kernel_abi::{LaunchFact, Service};
 pub use ptx_parser::modifiers::Rounding;
 
 use super::{Block, FunctionId, Meeting, Register, Source, Space, Ty, VariableId};
@@ -352,8 +352,7 @@ pub enum Query {
     BlockId(Axis),
     GridSize(Axis),
     DynamicSharedBytes,
-    /// One word of the address at which the blocks of a cooperative launch meet, or 0 in any other.
-    GridWorkspace(u32),
+    Launch(LaunchFact),
     Nanoseconds,
     Multiprocessors,
     /// The generic address of the kernel's arguments.
@@ -365,7 +364,7 @@ pub enum Query {
 impl Query {
     pub fn ty(self) -> Ty {
         match self {
-            Query::Nanoseconds | Query::Arguments | Query::Service(_) => Ty::I64,
+            Query::Nanoseconds | Query::Arguments | Query::Service(_) | Query::Launch(_) => Ty::I64,
             _ => Ty::I32,
         }
     }

@@ -1,5 +1,6 @@
 //! PTX instructions whose operands have been resolved.
 
+use kernel_abi::LaunchFact;
 use ptx_parser::Instruction;
 
 use super::{Axis, Block, FunctionId, Register, Ty, VariableId};
@@ -87,8 +88,8 @@ pub enum Special {
     Multiprocessor,
     Multiprocessors,
     Constant(u32),
-    /// The address at which the blocks of a cooperative launch meet, without this many low bits.
-    GridWorkspace(u32),
+    /// Without this many low bits.
+    Launch(LaunchFact, u32),
     /// The cycle counter, without this many low bits.
     Clock(u32),
     /// The time in nanoseconds, without this many low bits.

@@ -1,5 +1,6 @@
 //! The names of special registers.
 
+use kernel_abi::LaunchFact;
 use ptx_parser::Span;
 
 use crate::ir::{Axis, LaneMask, RESERVED_SHARED_BYTES, Special};
@@ -9,15 +10,14 @@ use crate::refusal::{Result, invalid, unsupported};
 const OTHER_VECTORS: [&str; 4] = ["%clusterid", "%nclusterid", "%cluster_ctaid", "%cluster_nctaid"];
 
 #[rustfmt::skip]
-const OTHER_SCALARS: [&str; 6] = [
-    "%gridid", "%is_explicit_cluster", "%cluster_ctarank", "%cluster_nctarank", "%aggr_smem_size",
+const OTHER_SCALARS: [&str; 5] = [
+    "%is_explicit_cluster", "%cluster_ctarank", "%cluster_nctarank", "%aggr_smem_size",
     "%current_graph_exec",
 ];
 
-/// Those that come in rows: the text before the number, how many there are, and the text after.
-type Row = (&'static str, u32, &'static str);
-const COUNTERS: [Row; 2] = [("%pm", 8, ""), ("%pm", 8, "_64")];
-const OTHER_ROWS: [Row; 1] = [("%envreg", 32, "")];
+/// Those whose values the manual leaves to the driver or undefined, which come in rows: the text
+/// before the number, how many there are, and the text after.
+const ZEROS: [(&str, u32, &str); 3] = [("%pm", 8, ""), ("%pm", 8, "_64"), ("%envreg", 32, "")];
 
 /// In bytes, at the compute capability that the device reports.
 const SHARED_ALLOCATION_UNIT: u32 =
@@ -41,7 +41,7 @@ pub(super) fn special(name: &str, component: Option<&str>, span: Span) -> Option
         return Some(vector(name).map(|along| along(axis)).ok_or_else(|| untranslated(name)));
     }
     let special = scalar(name);
-    (special.is_some() || is_other_scalar(name)).then(|| match component {
+    (special.is_some() || OTHER_SCALARS.contains(&name)).then(|| match component {
         Some(_) => Err(invalid(span, format!("`{name}` is not a vector"))),
         None => special.ok_or_else(|| untranslated(name)),
     })
@@ -51,12 +51,8 @@ pub(super) fn is_vector(name: &str) -> bool {
     vector(name).is_some() || OTHER_VECTORS.contains(&name)
 }
 
-fn is_other_scalar(name: &str) -> bool {
-    OTHER_SCALARS.contains(&name) || is_in(&OTHER_ROWS, name)
-}
-
-fn is_in(rows: &[Row], name: &str) -> bool {
-    rows.iter().any(|&(start, count, end)| {
+fn is_zero(name: &str) -> bool {
+    ZEROS.iter().any(|&(start, count, end)| {
         let digits = name.strip_prefix(start).and_then(|rest| rest.strip_suffix(end));
         digits.and_then(|digits| digits.parse().ok()).is_some_and(|number: u32| number < count)
     })
@@ -90,14 +86,14 @@ fn scalar(name: &str) -> Option<Special> {
         "%reserved_smem_offset_cap" => Special::Constant(RESERVED_SHARED_BYTES),
         "%smid" => Special::Multiprocessor,
         "%nsmid" => Special::Multiprocessors,
-        // The manual leaves their values undefined.
-        _ if is_in(&COUNTERS, name) => Special::Constant(0),
-        "%envreg1" => Special::GridWorkspace(32),
-        "%envreg2" => Special::GridWorkspace(0),
+        "%gridid" => Special::Launch(LaunchFact::Number, 0),
+        "%envreg1" => Special::Launch(LaunchFact::Workspace, 32),
+        "%envreg2" => Special::Launch(LaunchFact::Workspace, 0),
         "%clock" | "%clock64" => Special::Clock(0),
         "%clock_hi" => Special::Clock(32),
         "%globaltimer" | "%globaltimer_lo" => Special::Timer(0),
         "%globaltimer_hi" => Special::Timer(32),
+        _ if is_zero(name) => Special::Constant(0),
         _ => return None,
     })
 }

@@ -39,7 +39,7 @@ fn an_untranslated_operand_is_refused_by_name() {
     for (statement, what) in [
         ("ld.global.u32 %u32, [%u64].unified;", "a `.unified` address"),
         ("mov.u64 %u64, texture;", "a `.texref` variable"),
-        ("mov.u32 %u32, %envreg31;", "the special register `%envreg31`"),
+        ("mov.u32 %u32, %aggr_smem_size;", "the special register `%aggr_smem_size`"),
     ] {
         let message = format!("{what} is not supported yet");
         assert_eq!(only_fault(statement), (Fault::Unsupported, message));

@@ -4,6 +4,7 @@
 use std::ffi::c_void;
 use std::fmt::Display;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use hip_api::DeviceAttribute;
 use kernel_abi::Signature;
@@ -56,10 +57,12 @@ impl Function {
             stream.context.reserve_stack(compiled.local_bytes)?;
         }
         let Shape { grid, block, dynamic_shared_bytes, cooperative } = shape;
-        if compiled.signature.wants_grid_workspace {
+        if compiled.signature.wants_launch_facts {
+            static LAUNCHES: AtomicUsize = AtomicUsize::new(1);
             let workspace = if cooperative { grid_workspace(stream)? } else { Address::NULL };
-            arguments.resize(compiled.signature.block_bytes() as usize - size_of::<Address>(), 0);
-            arguments.extend_from_slice(&workspace.0.to_le_bytes());
+            let facts = [LAUNCHES.fetch_add(1, Ordering::Relaxed), workspace.0];
+            arguments.resize(compiled.signature.block_bytes() as usize - size_of_val(&facts), 0);
+            arguments.extend(facts.into_iter().flat_map(usize::to_le_bytes));
         }
         let kernel = self.load()?;
         if cooperative {
