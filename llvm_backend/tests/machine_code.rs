@@ -99,6 +99,17 @@ fn a_fence_reaches_the_caches_of_its_scope() {
     }
 }
 
+/// No fence invalidates the scalar cache.
+#[test]
+fn a_uniform_load_after_an_acquire_avoids_the_scalar_cache() {
+    for acquire in ["bar.sync 0", "membar.gl", "ld.acquire.gpu.global.b32 %r2, [%out]"] {
+        let body = format!("{acquire}; ld.global.b32 %r1, [%out+4]; st.global.b32 [%out+8], %r1;");
+        let text = assembly("", &body);
+        let mut loads = text.lines().filter(|line| line.contains("global_load_b32"));
+        assert!(loads.any(|line| line.contains("offset:4")), "{text}");
+    }
+}
+
 #[test]
 fn a_kernel_asks_for_no_service_of_the_host() {
     let text = assembly(

@@ -96,6 +96,7 @@ impl Family {
                     programs::call::programs(),
                     programs::indirect::programs(),
                     programs::stack::programs(),
+                    programs::heap::programs(),
                 ]
                 .concat(),
             ),

@@ -10,7 +10,7 @@ use crate::target::Target;
 use crate::types::{B32, B64, COUNT, PRED, S32, Type, U32};
 
 /// Which lanes take part, and with whom.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 enum Members {
     All,
     /// These lanes form one group and the rest another, in the same instruction.
@@ -87,6 +87,7 @@ impl Members {
             Some(mask) => model(warp, lane, mask),
             None => outputs.map(|_| KEPT.into()),
         })
+        .called(format!("{} among {self:x?}", instruction.replace(", MASK", "")))
     }
 }
 
@@ -112,7 +113,8 @@ pub fn forms() -> Vec<Form> {
 fn without_sync(mut form: Form) -> Form {
     let text = form.text.replace("shfl.sync", "shfl").replace("vote.sync", "vote");
     form.text = text.replace(", 0xff0a50f; JOIN", "; JOIN").trim_end_matches(", -1").to_owned();
-    form.on(Target::Sm60)
+    let name = form.name().replace(".sync", "");
+    form.called(name).on(Target::Sm60)
 }
 
 /// The manual leaves the leader open: it is one member, whom all name and who alone is told so.

@@ -139,7 +139,6 @@ impl Variant {
     pub fn ptx(&self, inputs_at: usize, output_at: impl Fn(usize) -> usize) -> String {
         let (mut before, mut text, mut after) =
             (String::new(), self.form.text.clone(), String::new());
-        let row = if self.uniform { "%block_row" } else { "%row" };
         for (index, (name, &ty)) in zip(INPUTS, &self.form.inputs).enumerate() {
             let (register, declared) = (name.replace('$', "%in_"), ty.register());
             let statement = match self.constants[index] {
@@ -148,7 +147,8 @@ impl Variant {
                     continue;
                 }
                 Some(bits) => format!("mov.{declared} {register}, {bits:#x}"),
-                None => load(declared, &register, &format!("{row}+{}", inputs_at + index * SLOT)),
+                None if self.uniform => load_uniform(declared, &register, inputs_at + index * SLOT),
+                None => load(declared, &register, inputs_at + index * SLOT),
             };
             before += &format!(".reg .{declared} {register}; {statement};\n");
             text = text.replace(name, &register);
@@ -187,10 +187,20 @@ fn literal(ty: Type, bits: u64) -> String {
     }
 }
 
-fn load(ty: Type, register: &str, address: &str) -> String {
+fn load(ty: Type, register: &str, offset: usize) -> String {
     match ty {
-        PRED => format!("ld.global.b32 %r0, [{address}]; setp.ne.b32 {register}, %r0, 0"),
-        _ => format!("ld.global.{ty} {register}, [{address}]"),
+        PRED => format!("ld.global.b32 %r0, [%row+{offset}]; setp.ne.b32 {register}, %r0, 0"),
+        _ => format!("ld.global.{ty} {register}, [%row+{offset}]"),
+    }
+}
+
+/// A scalar unit loads only whole words, and only from memory that nothing writes.
+fn load_uniform(ty: Type, register: &str, offset: usize) -> String {
+    let word = format!("ld.global.nc.b32 %r0, [%block_row+{offset}]");
+    match ty.bits() {
+        1 => format!("{word}; setp.ne.b32 {register}, %r0, 0"),
+        bits @ (8 | 16) => format!("{word}; cvt.u{bits}.u32 {register}, %r0"),
+        _ => format!("ld.global.nc.{ty} {register}, [%block_row+{offset}]"),
     }
 }
 

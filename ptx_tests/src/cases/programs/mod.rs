@@ -5,6 +5,7 @@ pub mod barrier;
 pub mod call;
 pub mod control;
 pub mod fault;
+pub mod heap;
 pub mod indirect;
 pub mod locks;
 pub mod mbarrier;

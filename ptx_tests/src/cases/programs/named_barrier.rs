@@ -20,6 +20,7 @@ pub fn programs() -> Vec<Program> {
         while_others_poll(),
         changing_counts(),
         partial_warps(),
+        a_late_partial_warp(),
         late_exits(),
         in_a_function(),
         warps_at_different_instructions(),
@@ -96,6 +97,21 @@ fn partial_warps() -> Program {
         |thread| if thread.index < 5 { [UNWRITTEN; 3] } else { [35, 35, 1] },
     )
     .launching(1, 40)
+}
+
+/// One barrier serves two warps and then the whole block, whose last warp is partial and slow.
+fn a_late_partial_warp() -> Program {
+    Program::new(
+        "a barrier with and without a count waits for a partial warp",
+        "cvt.u32.u64 %r2, %zero; setp.ge.u32 %p0, %index, 64; @%p0 bra SLOW;
+         barrier.sync %r2, 64; st.volatile.global.u32 [%memory+8], 1; bra MEET;
+         SLOW: ld.volatile.global.u32 %r0, [%memory+8]; setp.eq.u32 %p1, %r0, 0; @%p1 bra SLOW;
+         DELAY: nanosleep.u32 100; atom.global.add.u32 %r1, [%memory+4], 1;
+         add.u32 %r0, %r0, 1; setp.lt.u32 %p1, %r0, 200; @%p1 bra DELAY;
+         MEET: red.global.add.u32 [%memory], 1; barrier.sync %r2; ld.global.u32 %out0, [%memory];",
+        |_| [72],
+    )
+    .launching(1, 72)
 }
 
 /// The first warp ends only when the others are about to wait for the whole block.

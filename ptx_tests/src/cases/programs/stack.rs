@@ -22,10 +22,11 @@ fn two_blocks((ty, r): (&str, &str)) -> Program {
          ld.local.u32 %out0, [{r}2]; ld.local.u32 %out1, [{r}4+-4]; ld.local.u32 %out2, [fixed];
          cvt.u64.{ty} %rd8, {r}3; cvta.local.u64 %rd8, %rd8; add.u64 %rd8, %rd8, %zero;
          ld.u32 %out3, [%rd8+8];
+         alloca.{ty} {r}5, 4; cvt.u32.{ty} %r9, {r}5; and.b32 %out6, %r9, 7;
          cvt.u32.{ty} %r9, {r}2; and.b32 %out4, %r9, 7; cvt.u32.{ty} %r9, {r}3; and.b32 %out5, %r9, 63;"
     );
     Program::new(format!("alloca.{ty} with sizes that differ by lane"), body, |thread| {
-        [if thread.index % 16 == 0 { thread.index } else { 1 }, thread.index, 9, 4, 0, 0]
+        [if thread.index % 16 == 0 { thread.index } else { 1 }, thread.index, 9, 4, 0, 0, 0]
     })
 }
 
@@ -66,7 +67,7 @@ fn freed_by_returning() -> Program {
     )
 }
 
-/// Each level's block must outlast the levels below it.
+/// Each level's block must outlast the levels below it. All fit in NVIDIA's default stack of 1 KiB.
 fn in_a_recursion() -> Program {
     Program::new(
         "alloca at each level of a recursion",
@@ -79,7 +80,7 @@ fn in_a_recursion() -> Program {
         ".func (.param .b32 result) digits(.param .b32 argument)
          {
              .reg .b32 n, m, below; .reg .b64 size, block; .reg .pred last;
-             ld.param.b32 n, [argument]; mad.wide.u32 size, n, 8, 8; alloca.u64 block, size;
+             ld.param.b32 n, [argument]; mad.wide.u32 size, n, 32, 8; alloca.u64 block, size;
              mad.wide.u32 block, n, 4, block; st.local.u32 [block], n;
              mov.u32 below, 0; setp.eq.u32 last, n, 0; @last bra DONE;
              sub.u32 m, n, 1;

@@ -9,6 +9,7 @@ pub fn programs() -> Vec<Program> {
         exited_lanes(),
         result_used_by_one_lane(),
         divergent_loop(),
+        merged_loops(),
         reconvergence(),
         warp_barrier(),
     ]
@@ -75,6 +76,21 @@ fn divergent_loop() -> Program {
          add.u32 %r0, %r0, 1; bra ROUND;
          DONE:",
         |thread| [u32::MAX << thread.lane(), (0..=thread.lane()).sum()],
+    )
+}
+
+/// As nvcc writes a loop whose length differs by lane inside a loop that shuffles: with one header.
+fn merged_loops() -> Program {
+    Program::new(
+        "a shuffle after an inner loop that shares its header",
+        "mov.u32 %out0, 0; mov.u32 %r0, 0; mov.u32 %r1, 0; and.b32 %r2, %lane, 3;
+         HEAD: add.u32 %out0, %out0, %r1; setp.lt.u32 %p0, %r1, %r2; add.u32 %r1, %r1, 1; @%p0 bra HEAD;
+         shfl.sync.bfly.b32 %out0, %out0, 1, 31, -1;
+         mov.u32 %r1, 0; add.u32 %r0, %r0, 1; setp.lt.u32 %p0, %r0, 3; @%p0 bra HEAD;",
+        |thread| {
+            let added = |lane: u32| (0..=lane % 4).sum::<u32>();
+            [2 * added(thread.lane() ^ 1) + added(thread.lane())]
+        },
     )
 }
 
