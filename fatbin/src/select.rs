@@ -22,8 +22,14 @@ pub fn select_ptx(image: &[u8], capability: u32) -> Result<Ptx, Error> {
     }
 }
 
-/// The best PTX of each of the `images`, linked into one module.
+/// The best PTX of each of the `images`, linked into one module with the device runtime.
 pub fn link_ptx(images: &[&[u8]], capability: u32) -> Result<Ptx, Error> {
+    let mut ptx = link_each(images, capability)?;
+    ptx_link::add_device_runtime(&mut ptx.text);
+    Ok(ptx)
+}
+
+fn link_each(images: &[&[u8]], capability: u32) -> Result<Ptx, Error> {
     if let [only] = images {
         return select_ptx(only, capability);
     }

@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use ptx_parser::ast::{Item, Variable};
+use ptx_parser::modifiers::StateSpace;
 
 use crate::Refusal;
 use crate::layout::Layout;
@@ -42,6 +43,7 @@ pub struct DeviceVariable {
     pub size: u64,
     pub align: u64,
     pub managed: bool,
+    pub is_constant: bool,
     /// A variable that cannot be initialised breaks only its users.
     pub contents: Result<Contents, Refusal>,
 }
@@ -98,6 +100,7 @@ impl ModuleIndex {
                 size: layout.as_ref().map_or(0, |layout| layout.size),
                 align: layout.as_ref().map_or(1, |layout| layout.align),
                 managed: variable.managed,
+                is_constant: variable.space == StateSpace::Const,
                 contents: layout
                     .and_then(|layout| declarations.contents(variable, &layout))
                     .map_err(refuse),

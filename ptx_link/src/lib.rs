@@ -67,6 +67,22 @@ pub fn link(inputs: &[Input<'_>]) -> Result<String, Error> {
     Ok(linked)
 }
 
+/// Adds what cuprous has of CUDA's device runtime to a module that calls it and does not define it.
+/// NVIDIA's linker takes that from machine code, and leaves no PTX of it in a cubin.
+pub fn add_device_runtime(text: &mut String) {
+    const PREFIX: &str = "cudaCG";
+    let lacks_it = |module: Module| {
+        let mut functions = module.items.iter().filter_map(|item| match &item.value {
+            Item::Function(function) if function.name.value.starts_with(PREFIX) => Some(function),
+            _ => None,
+        });
+        functions.all(|function| function.body.is_none())
+    };
+    if text.contains(PREFIX) && ptx_parser::parse_module(text).is_ok_and(lacks_it) {
+        text.push_str(include_str!("device_runtime.ptx"));
+    }
+}
+
 /// Fails if the module is too malformed to link.
 pub fn check(input: &Input<'_>) -> Result<(), Error> {
     parse(input).map(drop)

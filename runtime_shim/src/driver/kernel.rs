@@ -33,6 +33,8 @@ pub struct Translation {
     pub(super) gpu: &'static Gpu,
     name: CString,
     ptx_architecture: u32,
+    /// Of the whole library, as on NVIDIA's GPUs.
+    constant_bytes: u32,
     /// A copy that is never launched, through which HIP answers questions about the code.
     specimen: OnceCell<LoadedKernel>,
 }
@@ -91,12 +93,16 @@ impl Kernel {
             kernel: name.to_string(),
             target: target.clone(),
         };
+        let constants = self.library.index.variables().iter().filter(|it| it.is_constant);
         Ok(Translation {
             compiled: Driver::get()?.compiler.kernel(&name, target, excerpt.pieces(), request)?,
             preferences: Mutex::default(),
             gpu,
             name: self.name.clone(),
             ptx_architecture: self.library.index.target_sm(),
+            constant_bytes: constants
+                .map(|variable| variable.size as u32)
+                .fold(0, u32::saturating_add),
             specimen: OnceCell::new(),
         })
     }
@@ -146,8 +152,8 @@ impl Translation {
             PREFERRED_SHARED_MEMORY_CARVEOUT => {
                 return Ok(preferences.shared_carveout.unwrap_or(-1));
             }
-            // `.const` variables lie in global memory, so no kernel needs a constant bank.
-            CONST_SIZE_BYTES | CACHE_MODE_CA | FIRST_ABOUT_CLUSTERS..=LAST_ABOUT_CLUSTERS => 0,
+            CONST_SIZE_BYTES => self.constant_bytes,
+            CACHE_MODE_CA | FIRST_ABOUT_CLUSTERS..=LAST_ABOUT_CLUSTERS => 0,
             _ => return Err(Code::INVALID_VALUE.into()),
         };
         Ok(value as c_int)

@@ -76,7 +76,8 @@ impl Linker {
         self.logging(|state| {
             let inputs: Vec<_> =
                 state.modules.iter().map(|(name, text)| Input { name, text }).collect();
-            let text = ptx_link::link(&inputs).map_err(fatbin::Error::from)?;
+            let mut text = ptx_link::link(&inputs).map_err(fatbin::Error::from)?;
+            ptx_link::add_device_runtime(&mut text);
             let name = if let [only] = &inputs[..] { only.name } else { "<linked PTX>" };
             let index = ModuleIndex::new(name, text.clone()).map_err(|it| Error::from(&it))?;
             if let Some(diagnosis) = index.diagnose(name) {

@@ -1,9 +1,10 @@
 //! Kernel launches.
 
 use std::ffi::{c_int, c_uint, c_void};
+use std::sync::Arc;
 
 use crate::code::Code;
-use crate::driver::{Arguments, AttributeValue, Function, Handle, Shape, Stream};
+use crate::driver::{Arguments, AttributeValue, Captured, Event, Function, Handle, Shape, Stream};
 use crate::edge::{In, Started, entry_points};
 use crate::error::{Error, Result};
 use crate::hip::Dimensions;
@@ -86,12 +87,29 @@ entry_points!(
             attribute_count,
         } = configuration.get()?;
         let mut shape = Shape { grid, block, dynamic_shared_bytes, cooperative: false };
-        for attribute in attributes.slice(attribute_count as usize)? {
-            shape.cooperative |= is_cooperative(attribute.id, attribute.value)? == Some(true);
+        let attributes = attributes.slice(attribute_count as usize)?;
+        for attribute in attributes {
+            if attribute.event()?.is_none() {
+                shape.cooperative |= is_cooperative(attribute.id, attribute.value)? == Some(true);
+            }
         }
-        launch(function, stream, shape, pointers, extra)
+        launch(function, stream, shape, pointers, extra)?;
+        // They may fire as soon as the kernel has begun, and need not before it has ended.
+        attributes
+            .iter()
+            .filter_map(|it| it.event().transpose())
+            .try_for_each(|event| event?.record_in(&Stream::find(stream)?, Captured::AsEdges))
     }
 );
+
+impl Attribute {
+    /// The event that the launch is to record, if this names one.
+    fn event(&self) -> Result<Option<Arc<Event>>> {
+        let [low, high, ..] = self.value.map(|word| word as usize);
+        let is_event = matches!(self.id, PROGRAMMATIC_EVENT | LAUNCH_COMPLETION_EVENT);
+        is_event.then(|| Event::find(Handle(high << 32 | low))).transpose()
+    }
+}
 
 fn launch(
     function: Handle,
@@ -147,6 +165,8 @@ fn invalid(cause: &str) -> Error {
 
 pub(super) const COOPERATIVE: c_int = 2;
 const CLUSTER_DIMENSION: c_int = 4;
+const PROGRAMMATIC_EVENT: c_int = 7;
+const LAUNCH_COMPLETION_EVENT: c_int = 12;
 /// These only tune caching and scheduling, or allow an overlap that need not happen.
 const HINTS: [c_int; 11] = [0, 1, 3, 5, 6, 8, 9, 10, 11, 14, 16];
 
@@ -162,13 +182,18 @@ pub(super) fn is_cooperative(id: c_int, value: AttributeValue) -> Result<Option<
         (CLUSTER_DIMENSION, [0, 0, 0, ..] | [1, 1, 1, ..]) => Ok(None),
         (CLUSTER_DIMENSION, _) => Err(Error::unsupported("clusters")),
         _ if HINTS.contains(&id) => Ok(None),
+        // Zero asks for the default.
+        (_, [0, 0, ..]) if is_attribute(id) => Ok(None),
+        _ if !is_attribute(id) => Err(invalid("a launch has an unknown attribute")),
         _ => Err(Error::unsupported(format_args!("launch attribute {id}"))),
     }
 }
 
 crate::edge::as_in_cuda_h! {
     constants: COOPERATIVE => CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
-        CLUSTER_DIMENSION => CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+        CLUSTER_DIMENSION => CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+        PROGRAMMATIC_EVENT => CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT,
+        LAUNCH_COMPLETION_EVENT => CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT;
     Configuration => CUlaunchConfig: block => blockDimX, dynamic_shared_bytes => sharedMemBytes,
         stream => hStream, attributes => attrs, attribute_count => numAttrs;
     Attribute => CUlaunchAttribute: value => value;

@@ -15,6 +15,7 @@ use crate::hip::{Address, MemoryKind};
 entry_points!(
     #[export(cuMemGetInfo_v2, 3020)]
     fn memory_use(context: Current, free: Out<usize>, total: Out<usize>) -> Result {
+        require(!free.is_null() || !total.is_null())?;
         let (free_bytes, total_bytes) = context.gpu.memory_use()?;
         free.offer(free_bytes);
         total.offer(total_bytes);

@@ -51,6 +51,7 @@ entry_points!(
         values: In<Out<c_void>>,
         address: Address,
     ) -> Result {
+        require(!attributes.is_null() && !values.is_null())?;
         let found = Allocation::containing(address);
         (0..count as usize)
             .try_for_each(|index| write(values.at(index)?, attributes.at(index)?, found.as_ref()))

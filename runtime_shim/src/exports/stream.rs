@@ -82,6 +82,7 @@ entry_points!(
 
     #[export(cuStreamGetCtx_v2, 12050, ptsz)]
     fn contexts(_: Started, stream: Handle, context: Out<Handle>, green: Out<Handle>) -> Result {
+        require(!context.is_null() || !green.is_null())?;
         context.offer(Stream::find(stream)?.context.handle);
         green.offer(Handle::NULL);
         Ok(())

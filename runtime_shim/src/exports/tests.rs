@@ -37,8 +37,8 @@ fn the_manual_lists_what_is_implemented() {
     let mut page = format!(
         "# Driver calls\n\n\
          <!-- Generated from the declarations by `UPDATE_DOCS=1 cargo test -p runtime_shim`. -->\n\n\
-         The library has {} exports, counting each version of a function and its per-thread twin, and\n\
-         implements {done}. [The driver library](driver.md) says where they differ from NVIDIA's.\n\n\
+         The driver API has {} exports, counting each version of a function and its per-thread twin, and\n\
+         cuprous implements {done}. [The driver library](driver.md) says where they differ from NVIDIA's.\n\n\
          | Group | Exports | Functions |\n|---|---|---|\n",
         done + missing
     );
@@ -53,7 +53,7 @@ fn the_manual_lists_what_is_implemented() {
     page += &format!(
         "\n## Not implemented\n\n\
          Each of these says its name once, and returns `CUDA_ERROR_NOT_SUPPORTED`.\n\n{}\n\n\
-         So do these first versions, which have 32-bit addresses and sizes:\n\n{}\n",
+         So do the debugger's entry points, and these first versions with 32-bit addresses and sizes:\n\n{}\n",
         listed(absent.into_iter().map(EntryPoint::name)),
         listed(old.into_iter().map(|entry| entry.symbol)),
     );

@@ -16,15 +16,28 @@ fn refuse(symbol: &str, kept: &OnceLock<Error>) -> Code {
     })
 }
 
+macro_rules! stubs {
+    ($($symbol:ident),*) => {$(
+        #[unsafe(no_mangle)]
+        extern "C" fn $symbol() -> Code {
+            static KEPT: OnceLock<Error> = OnceLock::new();
+            refuse(stringify!($symbol), &KEPT)
+        }
+    )*};
+}
+
+// These are in no header of the driver API, so `cuGetProcAddress` does not know them.
+stubs! {
+    cuDriverGetGpuCodeIsaVersion, cudbgApiAttach, cudbgApiDetach, cudbgApiInit, cudbgGetAPI,
+    cudbgGetAPIVersion, cudbgPreInit, cudbgReportAttachProcedureFinished, cudbgReportDriverApiError,
+    cudbgReportDriverInternalError
+}
+
 /// Takes each function's symbol, its version and the suffix of its twin, as `entry_points!` does.
 macro_rules! unsupported {
     ($($symbol:ident $since:literal $($twin:ident)?,)*) => {
         pub(super) static ENTRY_POINTS: &[EntryPoint] = &[$({
-            #[unsafe(no_mangle)]
-            extern "C" fn $symbol() -> Code {
-                static KEPT: OnceLock<Error> = OnceLock::new();
-                refuse(stringify!($symbol), &KEPT)
-            }
+            stubs!($symbol);
             edge::entry_point!(@row $symbol(), $since, [$($twin)?])
         }),*];
     };

@@ -29,7 +29,7 @@ parts! {
     graphs: edges, kinds, updates, launches_take_turns, memory, user_objects;
     capture: fork_and_join, into_a_graph, violations, modes;
     pools: reuse, own_pool, mappings, read_only_mapping;
-    linking: two_modules, faults;
+    linking: two_modules, device_runtime, faults;
     extras: staged_launch, batches, advice, stream_attributes, context_events;
 }
 

@@ -31,9 +31,8 @@ fn run_c(helpers: &str, statements: &str) {
 }
 
 #[test]
-fn the_exports_are_the_documented_names_of_nvidias_stub() {
-    let mut expected = exported_by(&Cuda::V13.lib_dir().join("stubs/libcuda.so"));
-    expected.retain(|name| !name.starts_with("cudbg") && name != "cuDriverGetGpuCodeIsaVersion");
+fn the_exports_are_the_names_of_nvidias_stub() {
+    let expected = exported_by(&Cuda::V13.lib_dir().join("stubs/libcuda.so"));
     let ours = exported_by(&dist().libcuda());
     assert_eq!(ours.symmetric_difference(&expected).collect::<Vec<_>>(), [""; 0]);
 }
@@ -89,4 +88,36 @@ fn every_error_has_the_headers_name() {
     assert!(names.len() > 90, "the header has only {} errors", names.len());
     let check = |name| format!("OK(cuGetErrorName({name}, &name)); OK(strcmp(name, {name:?}));\n");
     run_c("static const char *name;", &names.into_iter().map(check).collect::<String>());
+}
+
+#[test]
+fn no_function_takes_nulls_or_a_call_before_init() {
+    const NOT_INITIALIZED: &str = "3";
+    const NOT_SUPPORTED: &str = "801";
+    const UNKNOWN: &str = "999";
+    // By the beginnings of their names.
+    let work_before_init = ["cuGet", "cuDriverGetVersion"];
+    // They need no pointer, act on a default stream, or free or move nothing.
+    let take_zeros = "cuCtxGetStreamPriorityRange cuCtxPop cuCtxReset cuCtxSet cuCtxSynchronize \
+        cuDeviceGraphMemTrim cuDevicePrimaryCtxReset cuDevicePrimaryCtxSetFlags cuMemFree \
+        cuMemcpyAsync cuMemcpyDto cuMemcpyHto cuMemcpy_ cuMemset cuProfilerSt cuStreamBeginCapture_ \
+        cuStreamCopyAttributes cuStreamQuery cuStreamSynchronize";
+
+    let mut names = exported_by(&dist().libcuda());
+    names.remove("cuInit");
+    let sandbox = Sandbox::new();
+    let outcome = Outcome::of(sandbox.preloaded(driver_program(&source("zeros.c"))).args(&names));
+    assert_eq!(outcome.assert_success().stdout.lines().count(), names.len());
+    for line in outcome.stdout.lines() {
+        let [name, early, later] = line.split(' ').collect::<Vec<_>>()[..] else {
+            panic!("{line}")
+        };
+        let begins = |start: &str| format!("{name}_").starts_with(start);
+        let is_refused_early = [NOT_INITIALIZED, NOT_SUPPORTED].contains(&early);
+        assert!(
+            is_refused_early || work_before_init.into_iter().any(begins) && early != "0",
+            "{line}"
+        );
+        assert!(later != UNKNOWN && (later != "0" || take_zeros.split(' ').any(begins)), "{line}");
+    }
 }

@@ -43,3 +43,24 @@ fn separately_compiled_files_are_linked() {
         Sandbox::new().run(&program).assert_passed();
     }
 }
+
+#[test]
+fn graphs_pools_and_two_devices() {
+    for cuda in Cuda::ALL {
+        let (program, sandbox) =
+            (build::nvcc(cuda, &crate::source("runtime_graphs.cu"), &[]), Sandbox::new());
+        for part in ["node_parameters", "completion_event", "two_devices"] {
+            let mut command = sandbox.preloaded(&program);
+            Outcome::of(command.arg(part).env("CUPROUS_SOFT_DEVICES", "2")).assert_passed();
+        }
+    }
+}
+
+#[test]
+fn the_whole_tour() {
+    for cuda in Cuda::ALL {
+        Sandbox::new()
+            .run(&build::nvcc(cuda, &crate::source("runtime_tour.cu"), &[]))
+            .assert_passed();
+    }
+}

@@ -67,6 +67,32 @@ static void an_archive(void) {
   WANT(run(linker), 6 * 9 + 1000 + 1);
 }
 
+/* Each thread counts itself, and after a grid sync adds the count to the result. */
+static const char summing[] = PTX_HEADER
+    ".extern .func (.param .b64 h) cudaCGGetIntrinsicHandle(.param .b32 scope);\n"
+    ".extern .func (.param .b32 r) cudaCGSynchronize(.param .b64 h, .param .b32 flags);\n"
+    ".global .u32 total;\n"
+    ".visible .entry k(.param .u64 out) {\n"
+    "  .reg .u32 %r; .reg .u64 %p; .param .b32 word; .param .b32 status; .param .b64 grid;\n"
+    "  red.global.add.u32 [total], 1;\n"
+    "  st.param.b32 [word], 1; call (grid), cudaCGGetIntrinsicHandle, (word);\n"
+    "  st.param.b32 [word], 0; call (status), cudaCGSynchronize, (grid, word);\n"
+    "  ld.volatile.global.u32 %r, [total]; ld.param.u64 %p, [out];\n"
+    "  red.global.add.u32 [%p], %r; ret;\n"
+    "}\n";
+
+static void device_runtime(void) {
+  CUmodule module;
+  CUfunction kernel;
+  start();
+  CUdeviceptr out = zeroed(4);
+  OK(cuModuleLoadData(&module, summing) || cuModuleGetFunction(&kernel, module, "k"));
+  OK(cuLaunchCooperativeKernel(kernel, 3, 2, 1, 40, 1, 1, 0, NULL, (void *[]){&out}));
+  WANT(word_at(out), 240 * 240);
+  OK(cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){&out}, NULL));
+  FAILS(cuCtxSynchronize(), LAUNCH_FAILED);
+}
+
 static void faults(void) {
   void *image;
   start();
@@ -82,4 +108,4 @@ static void faults(void) {
   TRUE(strstr(errors, "defined in both one and another"));
 }
 
-MAIN(PART(two_modules), PART(an_archive), PART(faults))
+MAIN(PART(two_modules), PART(an_archive), PART(device_runtime), PART(faults))
