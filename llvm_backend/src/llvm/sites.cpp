@@ -89,11 +89,10 @@ extern "C" void cuprous_set_place(LLVMBuilderRef handle, unsigned place) {
     Function &function = *builder.GetInsertBlock()->getParent();
     if (!function.getSubprogram()) {
         Module &module = *function.getParent();
-        bool is_first = module.debug_compile_units().empty();
-        DICompileUnit *unit = is_first ? nullptr : *module.debug_compile_units_begin();
-        DIBuilder debug(module, true, unit);
+        NamedMDNode *units = module.getNamedMetadata("llvm.dbg.cu");
+        DIBuilder debug(module, true, units ? cast<DICompileUnit>(units->getOperand(0)) : nullptr);
         DIFile *file = debug.createFile("ptx", "");
-        if (is_first) {
+        if (!units) {
             module.addModuleFlag(Module::Warning, "Debug Info Version", DEBUG_METADATA_VERSION);
             debug.createCompileUnit(DISourceLanguageName(dwarf::DW_LANG_C), file, "", true, "", 0, "",
                                     DICompileUnit::NoDebug);
