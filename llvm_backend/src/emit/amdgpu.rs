@@ -148,7 +148,10 @@ impl<'m> Emitter<'_, 'm> {
     /// The wave's stack grows by the most that any lane asks for. LLVM must neither fix the size,
     /// which would put the memory elsewhere, nor take it to end there.
     pub(super) fn grow_frame(&self, bytes: Value<'m>) -> Value<'m> {
-        let start = self.b.stack_bytes(self.opaque(bytes));
+        // LLVM 22 multiplies the size by the lanes, though this stack pointer counts one lane's bytes.
+        let lanes = self.code.i32(WARP_LANES);
+        let padded = self.b.binary(Opcode::LLVMAdd, bytes, self.code.i32(WARP_LANES - 1));
+        let start = self.b.stack_bytes(self.opaque(self.b.binary(Opcode::LLVMUDiv, padded, lanes)));
         self.b.assembly("", "v", None, &[start]);
         self.opaque(start)
     }

@@ -58,7 +58,8 @@ impl Frame {
                 let (end, limit) = (b.add(start, b.fit(b.read(&size), 32)), b.get(self.limit));
                 b.when(b.below(limit, end), || {
                     grow(b, b.sub(end, limit));
-                    b.set(self.limit, end);
+                    // The frame may have grown by more, which later blocks can use.
+                    b.set(self.limit, b.address(grow(b, b.i32(0))));
                 });
                 b.set(self.top, end);
                 b.write(&d, b.fit(start, ty.bits()));

@@ -6,7 +6,7 @@ pub fn programs() -> Vec<Program> {
     let widths = [("u32", "%r"), ("u64", "%rd")];
     let mut programs = Vec::from(widths.map(two_blocks));
     programs.extend(widths.map(restored_in_a_loop));
-    programs.extend([freed_by_returning(), in_a_recursion()]);
+    programs.extend([freed_by_returning(), in_a_recursion(), many_blocks_then_a_call()]);
     programs
 }
 
@@ -62,6 +62,35 @@ fn freed_by_returning() -> Program {
              .reg .b64 block, end;
              alloca.u64 block, size; add.u64 end, block, size;
              st.local.u32 [end+-4], x; ld.local.u32 y, [block+252]; add.u32 y, y, 1;
+             ret;
+         }",
+    )
+}
+
+/// The blocks fill most of the default stack, and the callee's frame must lie clear of them.
+fn many_blocks_then_a_call() -> Program {
+    Program::new(
+        "many blocks from alloca, and then a call",
+        "mov.u32 %r0, 0; mov.u32 %r2, 0; cvt.u32.u64 %r1, %zero; add.u32 %r1, %r1, 40;
+         PUSH: alloca.u32 %r3, %r1; st.local.u32 [%r3+32], %r2; st.local.u32 [%r3+36], %r0;
+         mov.u32 %r2, %r3; add.u32 %r0, %r0, 1; setp.lt.u32 %p0, %r0, 15; @%p0 bra PUSH;
+         { .param .b32 p; st.param.b32 [p], 1; call scribble, (p); }
+         mov.u32 %out0, 0;
+         POP: ld.local.u32 %r3, [%r2+36]; mad.lo.u32 %out0, %out0, 3, %r3; ld.local.u32 %r2, [%r2+32];
+         sub.u32 %r0, %r0, 1; setp.ne.u32 %p0, %r0, 0; @%p0 bra POP;",
+        |_| [(0..15).rev().fold(0, |sum, block| sum * 3 + block)],
+    )
+    .declaring(
+        ".global .u64 escaped;
+         .func scribble(.param .b32 levels)
+         {
+             .local .align 16 .b8 own[64]; .reg .b32 n; .reg .b64 place; .reg .pred last;
+             st.local.v2.b64 [own], {-1, -1}; st.local.v2.b64 [own+16], {-1, -1};
+             st.local.v2.b64 [own+32], {-1, -1}; st.local.v2.b64 [own+48], {-1, -1};
+             cvta.local.u64 place, own; st.volatile.global.u64 [escaped], place; membar.cta;
+             ld.param.b32 n, [levels]; setp.eq.u32 last, n, 0; @last ret;
+             sub.u32 n, n, 1; { .param .b32 p; st.param.b32 [p], n; call scribble, (p); }
+             membar.cta;
              ret;
          }",
     )
