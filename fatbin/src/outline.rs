@@ -15,7 +15,11 @@ pub fn outline(image: &[u8]) -> Result<Option<Outline>, Error> {
     match Format::of(image) {
         Format::Elf => cubin::outline(image).map(Some),
         Format::FatBinary => {
-            let first = entries(image)?.into_iter().find(|entry| entry.kind() == Kind::Cubin);
+            let entries = entries(image)?;
+            if entries.is_empty() {
+                return Ok(Some(Outline { kernels: Vec::new(), is_empty: true }));
+            }
+            let first = entries.into_iter().find(|entry| entry.kind() == Kind::Cubin);
             first.map(|entry| cubin::outline(&entry.contents()?)).transpose()
         }
         Format::Text | Format::Wrapper => Ok(None),

@@ -162,7 +162,8 @@ impl Stop {
             Self::SplitWarp => {
                 "lanes of one warp wait for each other at different `.sync` instructions or in \
                  different turns of a loop, where cuprous did not expect it: in a recursive \
-                 function, or because the warp spans rows of its block"
+                 function, or after a branch on the row or on a number such as `threadIdx.x / 32`; \
+                 a block whose width is a multiple of 32 may cure it"
             }
             Self::Deadlock => {
                 "a kernel would hang: every lane of a warp waits at a `.sync` instruction or a \

@@ -1,9 +1,9 @@
 //! A function's control-flow graph and dominator tree, over the blocks that the entry reaches.
 
-use std::collections::HashSet;
 use std::hash::Hash;
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::ir::{Block, Function};
@@ -45,6 +45,14 @@ impl Cfg {
         Self { order, predecessors }
     }
 
+    pub(crate) fn has_loop(&self, function: &Function) -> bool {
+        let mut seen = FxHashSet::default();
+        self.order.iter().any(|&block| {
+            seen.insert(block);
+            function.blocks[block].end.successors().iter().any(|next| seen.contains(next))
+        })
+    }
+
     pub fn reaches(&self, block: Block) -> bool {
         block == self.order[0] || !self.predecessors[block].is_empty()
     }
@@ -54,8 +62,8 @@ impl Cfg {
 pub(crate) fn reachable<T: Copy + Eq + Hash, I: IntoIterator<Item = T>>(
     starts: impl IntoIterator<Item = T>,
     next: impl Fn(T) -> I,
-) -> HashSet<T> {
-    let (mut found, mut pending) = (HashSet::new(), Vec::from_iter(starts));
+) -> FxHashSet<T> {
+    let (mut found, mut pending) = (FxHashSet::default(), Vec::from_iter(starts));
     while let Some(item) = pending.pop() {
         if found.insert(item) {
             pending.extend(next(item));

@@ -1,10 +1,13 @@
 //! What the driver needs of a module before any kernel is compiled: its kernels' names, its
-//! variables, and the text that each kernel reaches. No function body is parsed.
+//! variables, and the text that each kernel reaches. Loading parses no function body, unless
+//! it declares such a variable.
 
+use std::cell::Cell;
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use ptx_parser::Diagnostic;
 use ptx_parser::ast::{Item, Variable};
 use ptx_parser::modifiers::StateSpace;
 
@@ -93,6 +96,12 @@ impl ModuleIndex {
         }
         let kernels = declarations.kernels().map(str::to_owned).collect();
 
+        // Showing a source line takes a pass over the text, so only the first few get theirs.
+        let refusals = Cell::new(0);
+        let refuse = |diagnostic: Diagnostic| match refusals.replace(refusals.get() + 1) {
+            ..ptx_parser::MOST_SHOWN => refuse(diagnostic),
+            _ => Refusal::briefly(&diagnostic, source_name),
+        };
         let describe = |name: String, variable: &Variable| {
             let layout = Layout::of(variable);
             DeviceVariable {

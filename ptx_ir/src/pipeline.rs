@@ -28,6 +28,7 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass { name: "exits", run: exits::run, removes: |op| matches!(op, Op::Exit) },
     Pass { name: "reconvergence", run: reconvergence::run, removes: |_| false },
     Pass { name: "lanes", run: lanes::run, removes: |_| false },
+    Pass { name: "frames", run: frames::run, removes: |_| false },
     Pass { name: "meetings", run: meetings::run, removes: |op| matches!(op, Op::Meeting(_)) },
     Pass { name: "ssa", run: ssa::run, removes: |op| matches!(op, Op::Get(_) | Op::Set(_)) },
     Pass {

@@ -11,6 +11,10 @@ impl Refusal {
     pub(crate) fn new(diagnostics: &[Diagnostic], source_name: &str, text: &str) -> Self {
         Self(ptx_parser::render(diagnostics, source_name, text))
     }
+
+    pub(crate) fn briefly(diagnostic: &Diagnostic, source_name: &str) -> Self {
+        Self(format!("error: {}\n --> {source_name}", diagnostic.message))
+    }
 }
 
 pub(crate) type Result<T, E = Diagnostic> = std::result::Result<T, E>;

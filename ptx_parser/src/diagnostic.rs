@@ -3,6 +3,7 @@
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
 use crate::Span;
+use crate::advice::advice;
 
 /// How many diagnostics are shown in full.
 pub const MOST_SHOWN: usize = 20;
@@ -49,10 +50,11 @@ impl Diagnostic {
             .annotation(
                 AnnotationKind::Primary.span(span.start - start..span.end.min(end) - start),
             );
+        let help = self.help.clone().or_else(|| advice(self, text));
         let report = Level::ERROR
             .primary_title(&self.message)
             .element(snippet)
-            .elements(self.help.iter().map(|help| Level::HELP.message(help)));
+            .elements(help.map(|help| Level::HELP.message(help)));
         Renderer::plain().render(&[report])
     }
 }

@@ -16,6 +16,7 @@
 
 #![forbid(unsafe_code)]
 
+mod advice;
 pub mod ast;
 mod diagnostic;
 mod error;

@@ -1,8 +1,7 @@
 //! The call graph. Every call is direct by now.
 
-use std::collections::HashSet;
-
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
 
 use crate::cfg::reachable;
 use crate::ir::{FunctionId, Module, Op};
@@ -26,18 +25,10 @@ impl<'m> CallGraph<'m> {
     }
 
     /// The program's own functions that may run such an operation, themselves or in a callee.
-    pub fn reaching(&self, wanted: impl Fn(&Op) -> bool) -> HashSet<FunctionId> {
+    pub fn reaching(&self, wanted: impl Fn(&Op) -> bool) -> FxHashSet<FunctionId> {
         let direct = self.module.functions.iter().filter(|(_, function)| {
             !function.is_routine && function.instructions().any(|inst| wanted(&inst.op))
         });
-        self.with_callers(direct.map(|(id, _)| id).collect())
-    }
-
-    pub fn is_recursive(&self, function: FunctionId) -> bool {
-        self.with_callers(self.callers[function].clone()).contains(&function)
-    }
-
-    fn with_callers(&self, functions: Vec<FunctionId>) -> HashSet<FunctionId> {
-        reachable(functions, |function| self.callers[function].iter().copied())
+        reachable(direct.map(|(id, _)| id), |function| self.callers[function].iter().copied())
     }
 }

@@ -2,10 +2,10 @@
 //!
 //! Expects: SSA form.
 
-use std::collections::HashSet;
-
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
 
+use super::definitions::Definitions;
 use super::flow::Flow;
 use crate::ir::*;
 
@@ -30,63 +30,79 @@ enum Spread {
 
 use Spread::*;
 
-/// The blocks that end in such branches. `has_stack` is whether a generic address may be local.
-pub(crate) fn divergent_branches(flow: &Flow, outlook: Outlook, has_stack: bool) -> Vec<Block> {
-    let mut analysis = Analysis {
-        flow,
-        outlook,
-        has_stack,
-        values: SecondaryMap::new(),
-        joins: HashSet::new(),
-        escaped: HashSet::new(),
-    };
-    let (mut branches, mut changed) = (HashSet::new(), true);
-    while std::mem::take(&mut changed) {
-        for &block in &flow.cfg.order {
-            let BlockData { insts, end } = &flow.function.blocks[block];
-            for inst in insts {
-                for &result in &inst.results {
-                    let old = analysis.values[result].map(|(spread, _)| spread);
-                    let new =
-                        old.into_iter().chain(analysis.result(inst, result, block)).reduce(either);
-                    analysis.values[result] = new.map(|spread| (spread, block));
-                    changed |= new != old;
-                }
-            }
-            if let Terminator::Branch { condition, .. } = *end
-                && analysis.spread(condition, block) != Some(Same)
-                && branches.insert(block)
-            {
-                analysis.joins.extend(&flow.split(block).joins);
-                analysis.escaped.extend(&flow.split(block).escaped);
-                changed = true;
-            }
-        }
-    }
-    flow.cfg.order.iter().copied().filter(|block| branches.contains(block)).collect()
+pub(crate) struct Divergence<'a> {
+    flow: &'a Flow<'a>,
+    definitions: &'a Definitions<'a>,
+    outlook: Outlook,
+    /// Whether a generic address may be local.
+    has_stack: bool,
+    /// A loop's value has none on the first visit.
+    values: SecondaryMap<Value, Option<Spread>>,
+    branches: FxHashSet<Block>,
+    joins: FxHashSet<Block>,
+    escaped: FxHashSet<usize>,
 }
 
 fn either(a: Spread, b: Spread) -> Spread {
     if a == b { a } else { Any }
 }
 
-struct Analysis<'a> {
-    flow: &'a Flow<'a>,
-    outlook: Outlook,
-    has_stack: bool,
-    /// With the block of the definition. A loop's value has none on the first visit.
-    values: SecondaryMap<Value, Option<(Spread, Block)>>,
-    joins: HashSet<Block>,
-    escaped: HashSet<usize>,
-}
+impl<'a> Divergence<'a> {
+    /// The answers mean nothing if this exhausts `flow`.
+    pub fn new(
+        flow: &'a Flow,
+        definitions: &'a Definitions,
+        outlook: Outlook,
+        has_stack: bool,
+    ) -> Self {
+        let (values, branches, joins, escaped) = Default::default();
+        let mut this =
+            Self { flow, definitions, outlook, has_stack, values, branches, joins, escaped };
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for &block in flow.cfg.order.iter().take_while(|_| !flow.is_exhausted()) {
+                changed |= this.visit(block);
+            }
+        }
+        this
+    }
 
-impl Analysis<'_> {
+    /// Whether lanes may disagree at the branch that ends `block`.
+    pub fn at(&self, block: Block) -> bool {
+        self.branches.contains(&block)
+    }
+
+    pub fn is_uniform(&self, value: Value, user: Block) -> bool {
+        self.spread(value, user) == Some(Same)
+    }
+
+    /// Gives whether it learnt anything.
+    fn visit(&mut self, block: Block) -> bool {
+        let (BlockData { insts, end }, mut changed) = (&self.flow.function.blocks[block], false);
+        self.flow.spend(1);
+        for inst in insts {
+            for &result in &inst.results {
+                let old = self.values[result];
+                self.values[result] =
+                    old.into_iter().chain(self.result(inst, result, block)).reduce(either);
+                changed |= self.values[result] != old;
+            }
+        }
+        if let Terminator::Branch { condition, .. } = *end
+            && !self.is_uniform(condition, block)
+            && self.branches.insert(block)
+        {
+            self.joins.extend(&self.flow.split(block).joins);
+            self.escaped.extend(&self.flow.split(block).escaped);
+            changed = true;
+        }
+        changed
+    }
+
     /// Outside a loop that lanes leave in different turns, each has the value of its own last turn.
     fn spread(&self, value: Value, user: Block) -> Option<Spread> {
-        if self.flow.function.values[value].kind != ValueKind::Computed {
-            return Some(Same);
-        }
-        let (spread, home) = self.values[value]?;
+        let Some((_, home)) = self.definitions.of(value) else { return Some(Same) };
+        let spread = self.values[value]?;
         let mut loops = self.flow.loops_around(home);
         let is_stale =
             loops.any(|(i, each)| self.escaped.contains(&i) && !each.blocks.contains(&user));
@@ -108,7 +124,7 @@ impl Analysis<'_> {
         }
         let args: smallvec::SmallVec<[_; 4]> =
             inst.args.iter().map(|&arg| self.spread(arg, block)).collect::<Option<_>>()?;
-        let constant = |index: usize| function.constant(inst.args[index]);
+        let constant = |index: usize| self.definitions.constant(inst.args[index]);
         let is_likely = self.outlook == Outlook::Likely;
         let same_if = |condition: bool| if condition { Same } else { Any };
         let of_args = same_if(args.iter().all(|&arg| arg == Same));
@@ -133,6 +149,9 @@ impl Analysis<'_> {
 
             (Op::Int(IntOp::Add), [Counting, Same] | [Same, Counting]) => Counting,
             (Op::Int(IntOp::Sub), [Counting, Same]) => Counting,
+            // These two are steps of a signed division.
+            (Op::Int(IntOp::Abs), [Counting]) => Counting,
+            (Op::Int(IntOp::Xor), [Counting, Same]) if constant(1) == Some(32) => Counting,
             (Op::Cast(_), [Counting]) if function.ty(result).width() >= 16 => Counting,
             (Op::Int(IntOp::Shr(_)), [Counting, Same]) => same_if(constant(1) >= Some(5)),
             (Op::Int(IntOp::And | IntOp::Div(_)), [Counting, Same]) => {

@@ -3,13 +3,18 @@
 //! A wave runs each block outside a loop once, with all the lanes that get there. It takes each turn
 //! of a loop together, and goes past the loop when all its lanes have left.
 
-use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
+use std::cell::{Cell, OnceCell};
+use std::hash::Hash;
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::cfg::{Cfg, Dominators, reachable};
 use crate::ir::{Block, Function};
+
+/// A search from each branch can take the square of a function's size. After this many steps, which
+/// is far more than real kernels need, the analyses assume the worst.
+const MOST_STEPS: usize = 1 << 23;
 
 pub(crate) struct Flow<'f> {
     pub function: &'f Function,
@@ -23,20 +28,21 @@ pub(crate) struct Flow<'f> {
     backwards: Cfg,
     post_dominators: Dominators,
     splits: SecondaryMap<Block, OnceCell<Split>>,
+    steps: Cell<usize>,
 }
 
 pub(crate) struct Loop {
     pub header: Block,
     /// The blocks that jump back to the header.
     pub latches: Vec<Block>,
-    pub blocks: HashSet<Block>,
+    pub blocks: FxHashSet<Block>,
 }
 
 /// What follows if lanes disagree at a branch.
 #[derive(Clone)]
 pub(crate) struct Split {
     /// The blocks that may run before all the lanes are together again.
-    pub region: HashSet<Block>,
+    pub region: FxHashSet<Block>,
     /// The blocks that lanes may enter by different edges.
     pub joins: Vec<Block>,
     /// The loops that lanes may leave in different turns.
@@ -73,7 +79,27 @@ impl<'f> Flow<'f> {
             around,
             backwards,
             splits,
+            steps: Cell::new(0),
         }
+    }
+
+    pub fn spend(&self, steps: usize) {
+        self.steps.update(|spent| spent + steps);
+    }
+
+    pub fn is_exhausted(&self) -> bool {
+        self.steps.get() > MOST_STEPS
+    }
+
+    /// A search whose steps are counted.
+    pub fn reachable<T: Copy + Eq + Hash, I: IntoIterator<Item = T>>(
+        &self,
+        starts: impl IntoIterator<Item = T>,
+        next: impl Fn(T) -> I,
+    ) -> FxHashSet<T> {
+        let found = reachable(starts, next);
+        self.spend(found.len());
+        found
     }
 
     pub fn loops_around(&self, block: Block) -> impl Iterator<Item = (usize, &Loop)> {
@@ -106,11 +132,11 @@ impl<'f> Flow<'f> {
 
     /// The first post-dominator that all lanes reach in the same turn of every loop around it, and
     /// the blocks before it.
-    fn region(&self, branch: Block) -> (Option<Block>, HashSet<Block>) {
+    fn region(&self, branch: Block) -> (Option<Block>, FxHashSet<Block>) {
         let mut end = self.post_dominators.parent(branch);
         loop {
             let onwards = |block| self.successors(block).filter(move |&next| Some(next) != end);
-            let region = reachable(onwards(branch), onwards);
+            let region = self.reachable(onwards(branch), onwards);
             let is_lapped = |block| {
                 self.loops_around(block)
                     .any(|(_, each)| each.blocks.contains(&branch) && region.contains(&each.header))
@@ -124,10 +150,10 @@ impl<'f> Flow<'f> {
 
     /// Follows each side of the branch forwards. A block that two sides enter is a join, and begins a
     /// side of its own. So does each way out of a loop that lanes leave in different turns.
-    fn joins(&self, branch: Block, region: &HashSet<Block>, escaped: &[usize]) -> Vec<Block> {
+    fn joins(&self, branch: Block, region: &FxHashSet<Block>, escaped: &[usize]) -> Vec<Block> {
         let mut blocks = Vec::from_iter(region.iter().copied().filter(|&block| block != branch));
         blocks.sort_unstable_by_key(|&block| self.rank[block]);
-        let (mut sides, mut joins) = (HashMap::new(), Vec::new());
+        let (mut sides, mut joins) = (FxHashMap::default(), Vec::new());
         for from in [branch].into_iter().chain(blocks) {
             let own = sides.get(&(from, false)).copied();
             for to in self.successors(from) {

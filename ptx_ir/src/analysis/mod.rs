@@ -1,6 +1,7 @@
 //! Facts about a module that passes ask for. Nothing here changes it.
 
 pub(crate) mod calls;
+pub(crate) mod definitions;
 pub(crate) mod divergence;
 pub(crate) mod flow;
 pub(crate) mod polling;

@@ -45,6 +45,11 @@ impl Builder<'_> {
         self.emit(Op::CompareExchange(order), &args, self.ty(expected))
     }
 
+    /// Gives the local address at which the frame ended before.
+    pub fn grow_frame(&self, bytes: Value) -> Value {
+        self.address(self.emit(Op::GrowFrame, &[bytes], Ty::pointer(Space::Local)))
+    }
+
     pub fn fence(&self, ordering: Ordering, scope: Scope) {
         self.effect(Op::Fence(Order(ordering, scope)), &[]);
     }

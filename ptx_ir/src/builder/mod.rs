@@ -177,6 +177,10 @@ impl<'a> Builder<'a> {
         self.function.borrow_mut().registers.push(RegisterData { name: name.to_owned(), ty })
     }
 
+    pub fn frame(&self) -> Frame {
+        self.function.borrow_mut().frame()
+    }
+
     pub fn register_ty(&self, register: Register) -> Ty {
         self.function.borrow().registers[register].ty
     }

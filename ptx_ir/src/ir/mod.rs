@@ -107,6 +107,8 @@ pub struct Function {
     pub results: Vec<Formal>,
     pub inputs: Vec<Value>,
     pub outputs: Vec<Ty>,
+    /// Until the frames pass, if it uses `alloca`.
+    pub frame: Option<Frame>,
     pub blocks: PrimaryMap<Block, BlockData>,
     pub registers: PrimaryMap<Register, RegisterData>,
     pub values: PrimaryMap<Value, ValueData>,
@@ -128,6 +130,7 @@ impl Function {
             results: Vec::new(),
             inputs: Vec::new(),
             outputs: Vec::new(),
+            frame: None,
             blocks: [BlockData::default(), exit].into_iter().collect(),
             registers: PrimaryMap::new(),
             values: PrimaryMap::new(),
@@ -147,6 +150,16 @@ impl Function {
         self.blocks.keys().find(|&block| matches!(self.blocks[block].end, Terminator::Return(_)))
     }
 
+    /// The function's frame, which it has from now on.
+    pub(crate) fn frame(&mut self) -> Frame {
+        *self.frame.get_or_insert_with(|| {
+            let register =
+                |name: &str| self.registers.push(RegisterData { name: name.into(), ty: Ty::I32 });
+            let [top, limit] = ["stack_top", "stack_limit"].map(register);
+            Frame { top, limit }
+        })
+    }
+
     pub(crate) fn constant(&self, value: Value) -> Option<u128> {
         if let ValueKind::Constant(bits) = self.values[value].kind { Some(bits) } else { None }
     }
@@ -161,6 +174,15 @@ impl Function {
             insts.iter_mut().flat_map(|inst| &mut inst.args).chain(end.args_mut())
         })
     }
+}
+
+/// One thread's dynamic stack, as local addresses.
+#[derive(Clone, Copy, Debug)]
+pub struct Frame {
+    /// The end of what the thread has allocated.
+    pub top: Register,
+    /// The thread may use all below this.
+    pub limit: Register,
 }
 
 /// Where a function's parameter or result lives.

@@ -113,6 +113,14 @@ impl<'a> Declarations<'a> {
                     variables
                         .iter()
                         .for_each(|variable| this.add(variable.name, Declared::Variable(variable)));
+                    let initialised = variables.iter().filter(|v| v.initializer.is_some());
+                    for variable in initialised.filter(|v| v.space == StateSpace::Shared) {
+                        let fault = invalid(
+                            variable.name.span,
+                            "a `.shared` variable cannot be initialised",
+                        );
+                        this.faults.insert(variable.name.value, fault);
+                    }
                     this.device_variables
                         .extend(variables.iter().filter(|v| is_device_variable(v)));
                 }

@@ -3,7 +3,7 @@
 use ptx_parser::ast::Guard;
 use ptx_parser::modifiers::StateSpace;
 use ptx_parser::operand::{Operand as Written, OperandKind};
-use ptx_parser::{Fault, Kind, OperandType, Span, Type, Usage};
+use ptx_parser::{Diagnostic, Fault, Kind, OperandType, Span, Type, Usage};
 
 use super::body::Resolver;
 use super::declarations::Declared;
@@ -86,7 +86,11 @@ impl<'r> Resolver<'r, '_> {
                     2 | 4 if ty.kind() == Kind::Bits => bit_type(ty.bits() / count),
                     _ => None,
                 };
-                let uneven = || invalid(operand.span, format!("a `{ty}` has no {count} parts"));
+                let uneven = || Diagnostic {
+                    help: matches!(operand.value, OperandKind::Name { .. })
+                        .then(|| format!("one element is `{}.x`", operand.value)),
+                    ..invalid(operand.span, format!("a `{ty}` has no {count} parts"))
+                };
                 self.values(
                     operand,
                     count,

@@ -5,6 +5,7 @@ pub(crate) mod dead_code;
 pub(crate) mod division;
 pub(crate) mod exits;
 pub(crate) mod float_modes;
+pub(crate) mod frames;
 pub(crate) mod instructions;
 pub(crate) mod lanes;
 pub(crate) mod meetings;

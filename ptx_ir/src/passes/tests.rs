@@ -125,6 +125,7 @@ mod lanes {
     use super::*;
 
     const SHUFFLE: &str = "shfl.sync.bfly.b32 %r1, %r1, 1, 31, -1;";
+    const PARTIAL: &str = "shfl.sync.bfly.b32 %r1, %r1, 1, 31, %r5;";
     const LOCK: &str =
         "spin: atom.global.cas.b32 %r1, [%out], 0, 1; setp.ne.u32 %p0, %r1, 0; @%p0 bra spin;";
 
@@ -154,6 +155,8 @@ mod lanes {
             format!("again: {SHUFFLE} @%p1 st.global.b32 [%out], 1; bar.sync 0; @%p3 bra again;"),
             format!("@%p1 {SHUFFLE} bar.sync 0; {SHUFFLE}"),
             format!("@%p3 {SHUFFLE} @!%p3 {SHUFFLE}"),
+            format!("vote.sync.ballot.b32 %r5, %p1, -1; @%p1 {PARTIAL} {SHUFFLE}"),
+            format!("and.b32 %r6, %r2, 16; shl.b32 %r5, 0xffff, %r6; {PARTIAL} {PARTIAL}"),
             "again: @%p1 bra skip; activemask.b32 %r5; bar.warp.sync %r5; skip: @%p3 bra again;".into(),
             "@%p1 bra skip; spin: ld.volatile.global.u32 %r1, [%out]; setp.eq.u32 %p0, %r1, 0;
              @%p0 bra spin; skip: bar.sync 0; st.global.b32 [%out], 1;"
@@ -169,6 +172,8 @@ mod lanes {
     #[test]
     fn a_branch_on_the_row_is_only_watched() {
         assert_eq!(treatment(&format!("@%p2 {SHUFFLE} {SHUFFLE}")), "watched");
+        let on_warp = "mov.u32 %r5, WARP_SZ; mov.u32 %r6, %tid.x; div.s32 %r6, %r6, %r5; setp.eq.s32 %p0, %r6, 0;";
+        assert_eq!(treatment(&format!("{on_warp} @%p0 {SHUFFLE} {SHUFFLE}")), "watched");
     }
 
     #[test]

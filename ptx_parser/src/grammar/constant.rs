@@ -173,7 +173,7 @@ fn apply(operator: &str, left: Constant, right: Constant) -> Result<Constant, &'
     let (a, b) = left.integer().zip(right.integer()).ok_or(MIXED)?;
     let is_shift = matches!(operator, "<<" | ">>");
     let signed = matches!(left, Signed(_)) && (is_shift || matches!(right, Signed(_)));
-    let amount = b.min(64) as u32;
+    let amount = (b % 64) as u32;
     let bits = match operator {
         "/" | "%" if b == 0 => return Err("it divides by zero"),
         "+" => a.wrapping_add(b),
@@ -182,9 +182,9 @@ fn apply(operator: &str, left: Constant, right: Constant) -> Result<Constant, &'
         "/" if signed => (a as i64).wrapping_div(b as i64) as u64,
         "/" => a / b,
         "%" => return Ok(Unsigned(a % b)),
-        "<<" => a.unbounded_shl(amount),
-        ">>" if signed => (a as i64).unbounded_shr(amount) as u64,
-        ">>" => a.unbounded_shr(amount),
+        "<<" => a << amount,
+        ">>" if signed => (a as i64 >> amount) as u64,
+        ">>" => a >> amount,
         "&" => a & b,
         "|" => a | b,
         "^" => a ^ b,

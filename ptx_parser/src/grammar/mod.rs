@@ -54,7 +54,15 @@ pub fn statements(
                 let error = into_error(failure);
                 input = start;
                 recovery::skip_statement(&mut input, &error);
-                let value = ErrorKind::Statement(Box::new(error.kind)).at(error.span);
+                // A semicolon that is missing belongs on the statement's own line, not on the next.
+                let written = text[..error.span.range().start].trim_end();
+                let span = match error.kind == ErrorKind::ExpectedSymbol(';') {
+                    true if text[written.len()..error.span.range().start].contains('\n') => {
+                        (written.len()..written.len()).into()
+                    }
+                    _ => error.span,
+                };
+                let value = ErrorKind::Statement(Box::new(error.kind)).at(span);
                 Err(Spanned { value, span: span_between(&start, &input) })
             }
         })

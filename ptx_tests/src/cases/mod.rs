@@ -104,9 +104,15 @@ impl Family {
             Family::Asynchronous => {
                 ([copy::forms(), mbarrier::forms()].concat(), programs::mbarrier::programs())
             }
-            Family::Waiting => {
-                (vec![], [programs::locks::programs(), programs::meetings::programs()].concat())
-            }
+            Family::Waiting => (
+                vec![],
+                [
+                    programs::locks::programs(),
+                    programs::leaving::programs(),
+                    programs::meetings::programs(),
+                ]
+                .concat(),
+            ),
             Family::Fault => (vec![], programs::fault::programs()),
             Family::Random => (vec![], vec![]),
         }

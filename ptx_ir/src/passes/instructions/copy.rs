@@ -19,7 +19,11 @@ pub(super) fn lower(b: &Builder, instruction: AsyncCopy<Operand>) -> Result<()> 
         (pointer(b, &target, Some(to), false)?, pointer(b, &source, Some(from), false)?);
     let (all, none) = (|| b.load(source, ty), || b.constant(ty, 0));
     // With the hint and only one further operand, that one is the policy.
-    let valid = valid.filter(|_| !hint || policy.is_some()).map(|valid| b.read(&valid));
+    let mut valid = valid.map(|valid| b.read(&valid));
+    let is_policy = |value: &mut Value| b.ty(*value) == Ty::I64 || b.as_constant(*value).is_some();
+    if hint && policy.is_none() && valid.take_if(is_policy).is_none() {
+        return Err(invalid(b.span(), "`.L2::cache_hint` needs a policy of 64 bits"));
+    }
     let value = match valid {
         None => all(),
         Some(ignored) if b.ty(ignored) == Ty::BOOL => b.either(ignored, none, all),

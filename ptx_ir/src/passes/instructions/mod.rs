@@ -30,7 +30,7 @@ pub(super) use sync::BARRIERS;
 
 use super::Outcome;
 use crate::builder::Builder;
-use crate::ir::{Function, Module, Op, Terminator, Ty};
+use crate::ir::{Module, Op, Terminator, Ty};
 use crate::refusal::none_of;
 
 pub(crate) fn run(module: &mut Module) -> Outcome {
@@ -39,7 +39,7 @@ pub(crate) fn run(module: &mut Module) -> Outcome {
     let argument_bytes = module.signature.argument_bytes;
     for (id, function) in &mut module.functions {
         let b = &Builder::new(function, &mut module.variables);
-        let (carry, mut frame) = (b.new_register("carry", Ty::BOOL), None);
+        let carry = b.new_register("carry", Ty::BOOL);
         b.rewrite(|inst| {
             let Op::Ptx(source) = inst.op else { return b.keep(inst) };
             let mut report = |outcome: Result<_, _>| faults.extend(outcome.err());
@@ -51,9 +51,7 @@ pub(crate) fn run(module: &mut Module) -> Outcome {
                 Instruction::Memory(i) => {
                     report(memory::lower(b, i, id == Module::KERNEL, argument_bytes))
                 }
-                Instruction::Stack(i) => {
-                    report(frame.get_or_insert_with(|| stack::Frame::new(b)).lower(b, i))
-                }
+                Instruction::Stack(i) => report(stack::lower(b, i)),
                 Instruction::Synchronize(i) => report(sync::lower(b, i, counted)),
                 Instruction::Video(i) => report(video::lower(b, i)),
                 Instruction::Convert(i) => convert::lower(b, i),
@@ -75,7 +73,6 @@ pub(crate) fn run(module: &mut Module) -> Outcome {
                 Instruction::Control(_) => unreachable!("earlier passes lower branches and calls"),
             }
         });
-        frame.into_iter().for_each(|frame| b.prepend(Function::ENTRY, || frame.open(b)));
     }
     none_of(faults)
 }

@@ -1,21 +1,25 @@
 //! Makes one function of a kernel and some of its callees, with each meeting in a block of its own.
 
-use std::collections::HashSet;
+use std::rc::Rc;
 
 use cranelift_entity::EntityRef;
+use rustc_hash::FxHashSet;
 
 use crate::ir::*;
 
 /// Calls of calls can multiply a kernel without bound, so inlining stops at this many values.
-const MOST_VALUES: usize = 1 << 21;
+const MOST_VALUES: usize = 1 << 19;
 
-pub(super) fn kernel(module: &Module, inlined: &HashSet<FunctionId>) -> Function {
+/// A function is not inlined into itself.
+pub(super) fn kernel(module: &Module, inlined: &FxHashSet<FunctionId>) -> Function {
     let mut flat = module.kernel().clone();
-    let mut pending: Vec<_> = flat.blocks.keys().collect();
-    while let Some(block) = pending.pop() {
+    // Each block, with the functions through which it came.
+    let mut pending: Vec<(_, Rc<[FunctionId]>)> =
+        flat.blocks.keys().map(|block| (block, Rc::default())).collect();
+    while let Some((block, callers)) = pending.pop() {
         let has_room = flat.values.len() < MOST_VALUES;
         let is_cut = |inst: &Inst| match inst.op {
-            Op::Call(callee) => has_room && inlined.contains(&callee),
+            Op::Call(callee) => has_room && inlined.contains(&callee) && !callers.contains(&callee),
             _ => matches!(inst.op, Op::Meeting(_)),
         };
         // From the end, so that no instruction is moved twice.
@@ -27,7 +31,10 @@ pub(super) fn kernel(module: &Module, inlined: &HashSet<FunctionId>) -> Function
             let first = flat.blocks.next_key();
             if let Op::Call(callee) = inst.op {
                 inline(&mut flat, &module.functions[callee], &inst, after);
-                pending.extend((first.index()..flat.blocks.len()).map(Block::new));
+                let callers: Rc<[_]> = callers.iter().copied().chain([callee]).collect();
+                pending.extend(
+                    (first.index()..flat.blocks.len()).map(|n| (Block::new(n), callers.clone())),
+                );
             } else {
                 flat.blocks.push(BlockData { insts: vec![inst], end: Terminator::Jump(after) });
             }
@@ -39,8 +46,15 @@ pub(super) fn kernel(module: &Module, inlined: &HashSet<FunctionId>) -> Function
 
 /// Appends the callee's blocks, which go on to `after` in place of returning.
 fn inline(flat: &mut Function, callee: &Function, call: &Inst, after: Block) {
-    let (blocks, registers) = (flat.blocks.len(), flat.registers.len());
-    callee.registers.values().for_each(|register| _ = flat.registers.push(register.clone()));
+    let blocks = flat.blocks.len();
+    let mut registers: Vec<_> =
+        callee.registers.values().map(|data| flat.registers.push(data.clone())).collect();
+    // The callee goes on with its caller's stack, and gives back what it took.
+    let stack = callee.frame.map(|own| {
+        let frame = flat.frame();
+        (registers[own.top.index()], registers[own.limit.index()]) = (frame.top, frame.limit);
+        (frame.top, flat.new_value(Ty::I32, ValueKind::Computed))
+    });
     let mut values: Vec<_> = callee.values.values().map(|&value| flat.values.push(value)).collect();
     callee.inputs.iter().zip(&call.args).for_each(|(input, &arg)| values[input.index()] = arg);
     let rename = |value: &mut Value| *value = values[value.index()];
@@ -49,7 +63,7 @@ fn inline(flat: &mut Function, callee: &Function, call: &Inst, after: Block) {
         for inst in &mut data.insts {
             inst.args.iter_mut().chain(&mut inst.results).for_each(rename);
             if let Op::Get(register) | Op::Set(register) = &mut inst.op {
-                *register = Register::new(registers + register.index());
+                *register = registers[register.index()];
             }
         }
         data.end.args_mut().iter_mut().for_each(rename);
@@ -63,8 +77,13 @@ fn inline(flat: &mut Function, callee: &Function, call: &Inst, after: Block) {
                 data.insts.push(Inst::new(Op::Set(register), &[value], &[], call.span));
                 data.insts.push(Inst::new(Op::Get(register), &[], &[result], call.span));
             }
+            data.insts.extend(
+                stack.map(|(top, before)| Inst::new(Op::Set(top), &[before], &[], call.span)),
+            );
             data.end = Terminator::Jump(after);
         }
         flat.blocks.push(data);
     }
+    let save = stack.map(|(top, before)| Inst::new(Op::Get(top), &[], &[before], call.span));
+    flat.blocks[Block::new(blocks)].insts.splice(0..0, save);
 }

@@ -3,14 +3,20 @@
 //! At each branch where lanes may disagree, it follows both sides until each comes to a meeting of
 //! the whole warp. There is a hazard if, before they are together again, one side
 //! - comes to a meeting that may pair with another on the other side, or with itself in another turn
-//!   of a loop; or
-//! - polls memory, and the other side may write to it.
+//!   of a loop;
+//! - polls memory, and the other side may write to it; or
+//! - waits for the whole warp, and the other side may write and then exit.
+//!
+//! Lanes that run one meeting with masks that overlap but differ are a hazard too: some must wait for
+//! a later meeting.
 //!
 //! Expects: SSA form, with each meeting in a block of its own.
 
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::divergence::{Outlook, divergent_branches};
+use super::sites::Site;
+use crate::analysis::definitions::Definitions;
+use crate::analysis::divergence::{Divergence, Outlook};
 use crate::analysis::flow::{Flow, Loop};
 use crate::analysis::polling::polls;
 use crate::cfg::reachable;
@@ -37,38 +43,42 @@ impl Yields {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Risk {
+    None,
+    /// Only code that is hardly ever meant, or a block of an odd shape, makes it real.
+    Remote,
+    Real,
+}
+
 pub(super) fn find(function: &Function, has_stack: bool) -> Hazards {
-    let flow = &Flow::new(function);
-    let search = Search::new(flow);
-    if search.sites.is_empty() && search.polling.is_empty() {
+    let (flow, definitions) = (&Flow::new(function), &Definitions::new(function));
+    let polling = flow.loops.iter().filter(|each| polls(flow, definitions, each));
+    let polling: FxHashMap<_, _> = polling.map(|each| (each.header, each)).collect();
+    if polling.is_empty() && !function.instructions().any(|inst| matches!(inst.op, Op::Meeting(_)))
+    {
         return Hazards::default();
     }
-    let likely = HashSet::<_>::from_iter(divergent_branches(flow, Outlook::Likely, has_stack));
-    let (mut after_hazard, mut needs_watching) = (HashSet::new(), false);
-    for branch in divergent_branches(flow, Outlook::Possible, has_stack) {
-        let region = &flow.split(branch).region;
-        let waits = |block| search.sites.contains_key(block) || search.polling.contains_key(block);
-        if after_hazard.contains(&branch) || !region.iter().any(waits) {
-            continue;
-        }
-        let sides: Vec<_> =
-            flow.successors(branch).map(|first| search.side(branch, first)).collect();
-        for (own, other) in [(&sides[0], &sides[1]), (&sides[1], &sides[0])] {
-            // LLVM may move a write from inside the loop to after it.
-            let starves = own.polls.iter().filter(|header| region.contains(header)).any(|header| {
-                other.writes || (own.writes && search.polling[header].blocks.contains(&branch))
-            });
-            let mut unpaired = own.meetings.iter().filter(|&&meeting| {
-                region.contains(&meeting.0) && search.may_wait_elsewhere(branch, meeting, other)
-            });
-            let is_possible = unpaired.clone().next().is_some();
-            let is_likely =
-                likely.contains(&branch) && unpaired.any(|m| !other.meetings.contains(m));
-            if starves || is_likely {
-                after_hazard.extend(reachable([branch], |block| flow.successors(block)));
-            } else {
-                needs_watching |= is_possible;
-            }
+    let [possible, likely] = [Outlook::Possible, Outlook::Likely]
+        .map(|outlook| Divergence::new(flow, definitions, outlook, has_stack));
+    let search =
+        Search { flow, definitions, sites: Site::all(flow, definitions, &possible), polling };
+
+    let (mut after_hazard, mut needs_watching) = (FxHashSet::default(), false);
+    for &block in &flow.cfg.order {
+        let risk = match search.sites.get(&block) {
+            _ if after_hazard.contains(&block) => continue,
+            // Taking turns is always right.
+            _ if flow.is_exhausted() => Risk::Real,
+            Some(site) => search.at_meeting(block, site),
+            None if possible.at(block) => search.at_branch(block, likely.at(block)),
+            None => Risk::None,
+        };
+        needs_watching |= risk == Risk::Remote;
+        if risk == Risk::Real {
+            let unmarked =
+                |block| flow.successors(block).filter(|next| !after_hazard.contains(next));
+            after_hazard.extend(reachable([block], unmarked));
         }
     }
 
@@ -79,29 +89,6 @@ pub(super) fn find(function: &Function, has_stack: bool) -> Hazards {
         yields.polls.extend(latches.map(|&latch| (latch, *block)));
     }
     Hazards { yields, needs_watching }
-}
-
-/// A meeting's instruction.
-struct Site {
-    meeting: Meeting,
-    members: Option<u128>,
-    /// A barrier's number.
-    number: Option<u128>,
-    /// Where `activemask` gave the members, if it did.
-    members_active_in: Option<Block>,
-}
-
-impl Site {
-    fn is_for_whole_warp(&self) -> bool {
-        self.members == Some(u32::MAX.into())
-    }
-
-    fn may_pair_with(&self, other: &Site) -> bool {
-        let may_equal = |a: Option<u128>, b| a.zip(b).is_none_or(|(a, b)| a == b);
-        self.meeting == other.meeting
-            && may_equal(self.members, other.members)
-            && may_equal(self.number, other.number)
-    }
 }
 
 /// How far a lane has gone round the loops that hold the branch.
@@ -116,78 +103,140 @@ enum Turn {
 /// What the lanes on one side of a branch may do, up to a meeting of the whole warp.
 #[derive(Default)]
 struct Side {
-    meetings: HashSet<(Block, Turn)>,
+    meetings: FxHashSet<(Block, Turn)>,
     /// The headers of loops that poll.
     polls: Vec<Block>,
-    writes: bool,
+    writers: FxHashSet<Block>,
+    /// Those of the writers from which a lane may go on to exit.
+    last_writers: Vec<Block>,
 }
 
 struct Search<'a> {
     flow: &'a Flow<'a>,
-    sites: HashMap<Block, Site>,
+    definitions: &'a Definitions<'a>,
+    sites: FxHashMap<Block, Site>,
     /// By header.
-    polling: HashMap<Block, &'a Loop>,
-    writers: HashSet<Block>,
+    polling: FxHashMap<Block, &'a Loop>,
 }
 
-impl<'a> Search<'a> {
-    fn new(flow: &'a Flow<'a>) -> Self {
-        let function = flow.function;
-        let (mut sites, mut writers, mut ballots) =
-            (HashMap::new(), HashSet::new(), HashMap::new());
-        for &block in &flow.cfg.order {
-            for inst in &function.blocks[block].insts {
-                match inst.op {
-                    Op::Warp(WarpOp::Ballot) => _ = ballots.insert(inst.results[0], block),
-                    Op::Meeting(meeting) => {
-                        let is_barrier = matches!(meeting, Meeting::Barrier(..));
-                        let site = Site {
-                            meeting,
-                            members: function.constant(inst.args[0]),
-                            number: inst
-                                .args
-                                .get(1)
-                                .filter(|_| is_barrier)
-                                .and_then(|&id| function.constant(id)),
-                            members_active_in: ballots.get(&inst.args[0]).copied(),
-                        };
-                        sites.insert(block, site);
-                    }
-                    Op::Store(_) if function.ty(inst.args[0]).space() == Some(Space::Local) => {}
-                    Op::Store(_) | Op::Atomic(..) | Op::CompareExchange(_) | Op::Call(_) => {
-                        writers.insert(block);
-                    }
-                    _ => {}
-                }
-            }
+impl Search<'_> {
+    fn at_meeting(&self, block: Block, site: &Site) -> Risk {
+        if site.has_agreed_members {
+            return Risk::None;
         }
-        // No lane can spin alone in a loop in which the whole warp meets each turn.
-        let meets_each_turn = |each: &Loop| {
-            each.blocks.iter().any(|block| {
-                sites.get(block).is_some_and(Site::is_for_whole_warp)
-                    && each.latches.iter().all(|&latch| flow.dominators.dominates(*block, latch))
-            })
+        let later = self.flow.reachable(self.flow.successors(block), |from| self.onwards(from));
+        let mut later = later.iter().filter_map(|block| self.sites.get(block));
+        if later.any(|other| site.may_pair_with(other)) { Risk::Real } else { Risk::None }
+    }
+
+    fn at_branch(&self, branch: Block, is_likely: bool) -> Risk {
+        let region = &self.flow.split(branch).region;
+        if !region
+            .iter()
+            .any(|block| self.sites.contains_key(block) || self.polling.contains_key(block))
+        {
+            return Risk::None;
+        }
+        let sides: Vec<_> =
+            self.flow.successors(branch).map(|first| self.side(branch, first)).collect();
+        let risk = |own: &Side, other: &Side| {
+            let waits = own.meetings.iter().filter(|(block, _)| region.contains(block));
+            let writes_apart = other
+                .last_writers
+                .iter()
+                .any(|block| region.contains(block) && !own.writers.contains(block));
+            let awaits_exit = is_likely
+                && writes_apart
+                && waits.clone().any(|meeting| {
+                    let site = &self.sites[&meeting.0];
+                    site.is_for_whole_warp()
+                        && site.orders_memory()
+                        && !other.meetings.contains(meeting)
+                });
+            let mut polls = own.polls.iter().filter(|header| region.contains(header));
+            if awaits_exit
+                || polls.any(|header| self.starves(branch, self.polling[header], own, other))
+            {
+                return Risk::Real;
+            }
+            let pairing = |&meeting: &(Block, Turn)| {
+                self.flow.spend(other.meetings.len());
+                let site = &self.sites[&meeting.0];
+                let partners = other.meetings.iter().filter(|&&there| {
+                    (there != meeting || meeting.1 == Turn::Later)
+                        && site.may_pair_with(&self.sites[&there.0])
+                });
+                let is_own = !other.meetings.contains(&meeting);
+                let risk = |there: &(Block, Turn)| {
+                    let is_other_arm = there.0 != meeting.0
+                        && region.contains(&there.0)
+                        && !own.meetings.contains(there);
+                    if is_own && (is_likely || is_other_arm) { Risk::Real } else { Risk::Remote }
+                };
+                partners
+                    .map(risk)
+                    .max()
+                    .filter(|_| !site.stays_together_at(branch, self.flow, self.definitions))
+            };
+            waits.filter_map(pairing).max().unwrap_or(Risk::None)
         };
-        let polling = flow.loops.iter().filter(|each| !meets_each_turn(each) && polls(flow, each));
-        Self { flow, polling: polling.map(|each| (each.header, each)).collect(), sites, writers }
+        risk(&sides[0], &sides[1]).max(risk(&sides[1], &sides[0]))
+    }
+
+    /// Whether the lanes in this loop may poll for a write of the other side's.
+    fn starves(&self, branch: Block, poll: &Loop, own: &Side, other: &Side) -> bool {
+        self.flow.spend(poll.blocks.len());
+        // LLVM may move a write from inside the loop to after it.
+        let may_move_write = poll.blocks.contains(&branch) && !own.writers.is_empty();
+        // If the whole warp meets each turn, only a lane that exits can be elsewhere.
+        let meets_each_turn = poll.blocks.iter().any(|&block| {
+            self.ends_search(block)
+                && poll.latches.iter().all(|&latch| self.flow.dominators.dominates(block, latch))
+        });
+        match meets_each_turn {
+            true => may_move_write || !other.last_writers.is_empty(),
+            false => may_move_write || !other.writers.is_empty(),
+        }
+    }
+
+    fn ends_search(&self, block: Block) -> bool {
+        self.sites.get(&block).is_some_and(Site::is_for_whole_warp)
+    }
+
+    fn onwards(&self, block: Block) -> impl Iterator<Item = Block> + use<> {
+        let goes_on = !self.ends_search(block);
+        self.flow.successors(block).filter(move |_| goes_on)
     }
 
     fn side(&self, branch: Block, first: Block) -> Side {
+        let flow = self.flow;
         let step = |from, to, turn| (to, self.turn_after(branch, (from, to), turn));
-        let visited = reachable([step(branch, first, Turn::Same)], |(block, turn)| {
-            let goes_on = !self.sites.get(&block).is_some_and(Site::is_for_whole_warp);
-            self.flow
-                .successors(block)
-                .filter(move |_| goes_on)
-                .map(move |to| step(block, to, turn))
+        let visited = flow.reachable([step(branch, first, Turn::Same)], |(block, turn)| {
+            self.onwards(block).map(move |to| step(block, to, turn))
         });
-        let mut side = Side::default();
-        for (block, turn) in visited {
-            side.meetings.extend(self.sites.contains_key(&block).then_some((block, turn)));
-            side.polls.extend(self.polling.contains_key(&block).then_some(block));
-            side.writes |= self.writers.contains(&block);
+        let blocks: FxHashSet<_> = visited.iter().map(|&(block, _)| block).collect();
+        let exits = blocks
+            .iter()
+            .filter(|&&block| matches!(flow.function.blocks[block].end, Terminator::Return(_)));
+        let exiting = flow.reachable(exits.copied(), |block| {
+            let before = flow.cfg.predecessors[block].iter().copied();
+            before.filter(|&from| blocks.contains(&from) && !self.ends_search(from))
+        });
+        let writers: FxHashSet<_> =
+            blocks.iter().copied().filter(|&block| writes(flow.function, block)).collect();
+        Side {
+            meetings: visited
+                .into_iter()
+                .filter(|(block, _)| self.sites.contains_key(block))
+                .collect(),
+            polls: blocks
+                .iter()
+                .copied()
+                .filter(|block| self.polling.contains_key(block))
+                .collect(),
+            last_writers: writers.iter().copied().filter(|block| exiting.contains(block)).collect(),
+            writers,
         }
-        side
     }
 
     fn turn_after(&self, branch: Block, (from, to): (Block, Block), turn: Turn) -> Turn {
@@ -205,21 +254,12 @@ impl<'a> Search<'a> {
             None => turn,
         }
     }
+}
 
-    /// Whether lanes at this meeting may wait for the other side to come to one that the wave would
-    /// run at another time.
-    fn may_wait_elsewhere(
-        &self,
-        branch: Block,
-        (block, turn): (Block, Turn),
-        other: &Side,
-    ) -> bool {
-        let site = &self.sites[&block];
-        let is_after_branch = |home| home != branch && self.flow.dominators.dominates(branch, home);
-        !site.members_active_in.is_some_and(is_after_branch)
-            && other.meetings.iter().any(|&there| {
-                (there != (block, turn) || turn == Turn::Later)
-                    && site.may_pair_with(&self.sites[&there.0])
-            })
-    }
+/// Whether the block may write what another thread can see.
+fn writes(function: &Function, block: Block) -> bool {
+    function.blocks[block].insts.iter().any(|inst| match inst.op {
+        Op::Store(_) => function.ty(inst.args[0]).space() != Some(Space::Local),
+        _ => matches!(inst.op, Op::Atomic(..) | Op::CompareExchange(_) | Op::Call(_)),
+    })
 }

@@ -6,35 +6,37 @@
 //!
 //! `hazards` looks for such code, in a copy of the kernel that has its callees inlined. Most kernels
 //! have none and stay as they are. Where it is likely, `schedule` makes the lanes take turns. Where
-//! it is only possible, or hidden in a recursive function, `watch` fails the launch if it happens.
+//! it is only possible, or hidden deep in a recursion, `watch` fails the launch if it happens.
 //!
 //! Expects: no PTX instructions, and no phis.
 
 mod flatten;
 mod hazards;
 mod schedule;
+mod sites;
 mod watch;
 
 use super::{Outcome, ssa};
 use crate::analysis::calls::CallGraph;
 use crate::analysis::polling::observes;
-use crate::ir::{Module, Op, Storage};
+use crate::cfg::Cfg;
+use crate::ir::{Function, Module, Op, Storage};
 
 pub(crate) fn run(module: &mut Module) -> Outcome {
     let calls = CallGraph::new(module);
     let meeting = calls.reaching(|op| matches!(op, Op::Meeting(_)));
     let mut waiting = calls.reaching(observes);
     waiting.extend(&meeting);
-    if waiting.is_empty() {
+    let has_loop = |function: &Function| Cfg::new(function).has_loop(function);
+    if meeting.is_empty() && !waiting.iter().any(|&id| has_loop(&module.functions[id])) {
         return Ok(());
     }
-    waiting.retain(|&function| !calls.is_recursive(function));
 
     let flat = flatten::kernel(module, &waiting);
     let mut in_ssa = flat.clone();
     ssa::construct(&mut in_ssa);
     let has_stack = module.variables.values().any(|variable| variable.storage == Storage::Local)
-        || module.instructions().any(|(_, inst)| matches!(inst.op, Op::GrowFrame));
+        || module.functions.values().any(|function| function.frame.is_some());
     let hazards = hazards::find(&in_ssa, has_stack);
     let hides_meetings =
         in_ssa.instructions().any(|inst| matches!(inst.op, Op::Call(f) if meeting.contains(&f)));

@@ -5,10 +5,9 @@
 //! whose members are all waiting, whichever instructions they came from, and then sends on every
 //! lane that can go on. The code between two waits keeps its shape.
 
-use std::collections::HashSet;
-
 use cranelift_entity::SecondaryMap;
 use kernel_abi::Stop;
+use rustc_hash::FxHashSet;
 
 use super::hazards::Yields;
 use crate::builder::Builder;
@@ -61,13 +60,11 @@ pub(super) fn kernel(module: &mut Module, yields: &Yields) {
         scheduler.wait_at(&inst.expect("the block holds its meeting"));
         b.end(end);
     }
-    // A lane outside the loop would not run until it ends, and others may poll for what it writes.
-    if !yields.polls.is_empty() {
-        let (end, last) = (b.extend(returning), b.new_block());
-        scheduler.pause(last);
-        b.extend(last);
-        b.end(end);
-    }
+    // A lane outside the loop would not run until it ends, and others may wait for what it writes.
+    let (end, last) = (b.extend(returning), b.new_block());
+    scheduler.pause(last);
+    b.extend(last);
+    b.end(end);
     scheduler.build_hub();
     pass_through_registers(function);
 }
@@ -79,14 +76,10 @@ fn edges_to_cut(function: &Function, yields: &Yields) -> Vec<(Block, Block)> {
     let resumed = yields.meetings.iter().flat_map(|&block| successors(block));
     let after =
         reachable(resumed.chain(yields.polls.iter().map(|&(_, header)| header)), successors);
-    let before = match yields.polls.is_empty() {
-        true => reachable(yields.meetings.iter().copied(), |block| cfg.predecessors[block].clone()),
-        false => after.clone(),
-    };
-    let meetings: HashSet<_> = yields.meetings.iter().collect();
+    let meetings: FxHashSet<_> = yields.meetings.iter().collect();
     let outside = cfg.order.iter().filter(|from| !after.contains(from) && !meetings.contains(from));
     let edges = outside.flat_map(|&from| successors(from).into_iter().map(move |to| (from, to)));
-    let entries = edges.filter(|(_, to)| after.contains(to) && before.contains(to));
+    let entries = edges.filter(|(_, to)| after.contains(to));
     entries.chain(yields.polls.iter().copied()).collect()
 }
 

@@ -7,6 +7,7 @@ pub mod control;
 pub mod fault;
 pub mod heap;
 pub mod indirect;
+pub mod leaving;
 pub mod locks;
 pub mod mbarrier;
 pub mod meetings;

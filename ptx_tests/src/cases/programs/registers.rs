@@ -12,6 +12,7 @@ pub fn programs() -> Vec<Program> {
         ids([1, 1, 1], [1024, 1, 1]),
         lanes([64, 1, 1]),
         lanes([7, 3, 5]),
+        environment(),
         literals(),
         scopes(),
         unwritten_registers(),
@@ -68,6 +69,7 @@ fn literals() -> Program {
         ("mov.s32 OUT, -2147483648", 0x8000_0000),
         ("mov.u32 OUT, 0x123456789", 0x2345_6789),
         ("mov.u32 OUT, (1 << 4) + 3 * 2 - (7 > 2 ? 1 : 0)", 21),
+        ("mov.u32 OUT, 1 << 65", 2),
         ("mov.f32 OUT, 0.1", 0x3dcc_cccd),
         ("mov.f32 OUT, -1.5e2", 0xc316_0000),
         ("mov.f32 OUT, 0d3FF8000000000000", 0x3fc0_0000),
@@ -79,6 +81,14 @@ fn literals() -> Program {
     let statements =
         zip(0.., words).map(|(n, (text, _))| text.replace("OUT", &format!("%out{n}")) + ";\n");
     Program::new("literals", statements.collect::<String>(), move |_| words.map(|(_, word)| word))
+}
+
+/// Their values are the driver's to choose, once for the launch.
+fn environment() -> Program {
+    let same_in_warp =
+        |(n, name)| format!("mov.b32 %r0, {name}; match.all.sync.b32 %out{n}, %r0, -1;\n");
+    let body: String = zip(0.., ["%envreg1", "%envreg2", "%envreg31"]).map(same_in_warp).collect();
+    Program::new("%envreg is the same in every lane", body, |_| [u32::MAX; 3])
 }
 
 fn scopes() -> Program {

@@ -23,6 +23,11 @@ fn a_plain_program_has_no_fault() {
 }
 
 #[test]
+fn a_program_with_only_ptx_has_no_fault() {
+    check(0, &[], vector_add(Cuda::V13, &["-arch=compute_75"]));
+}
+
+#[test]
 fn every_kind_of_container_gives_up_its_kernels() {
     let library = ["-shared", "-Xcompiler=-fPIC", "-cudart=shared"];
     for flags in [&["-fatbin"][..], &["-cubin", "-lineinfo"], &["-c"], &["-lib"], &library] {
