@@ -54,10 +54,14 @@ fn vector((ty, count): (Type, u32)) -> Form {
 }
 
 /// Special registers that the manual gives no value.
-fn open_registers() -> [Form; 3] {
-    [("%pm0", B32), ("%pm0_64", B64), ("%reserved_smem_offset_0", B32)].map(|(name, ty)| {
-        Form::statements(format!("mov.{ty} $d, {name}"), &[ty], &[B32], |_| [Expected::Unspecified])
-    })
+fn open_registers() -> [Form; 4] {
+    [("%pm0", B32), ("%pm0_64", B64), ("%envreg1", B32), ("%reserved_smem_offset_0", B32)].map(
+        |(name, ty)| {
+            Form::statements(format!("mov.{ty} $d, {name}"), &[ty], &[B32], |_| {
+                [Expected::Unspecified]
+            })
+        },
+    )
 }
 
 fn others() -> Vec<Form> {
