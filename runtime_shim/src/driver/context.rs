@@ -127,6 +127,8 @@ impl Context {
         let life = self.life.write().take();
         life.iter().for_each(|life| life.services.show_output());
         self.abandon_captures();
+        // Most contexts have no access to lose.
+        CONTEXTS.all_where(|_| true).iter().for_each(|other| _ = other.disable_peer(self));
         Module::unload_all_in(self);
         Event::destroy_all_in(self);
         Stream::destroy_all_in(self);

@@ -4,6 +4,7 @@ mod examples;
 mod python;
 mod real_hip;
 mod toolkits;
+mod upstream;
 
 use std::ffi::OsStr;
 use std::process::Command;

@@ -16,17 +16,18 @@ fn tour(sandbox: &Sandbox, environment: &str, script: &str) -> Command {
 
 #[test]
 fn cupy() {
-    Outcome::of(&mut tour(&Sandbox::new(), "cupy", "cupy_tour.py")).assert_passed();
+    Outcome::of(&mut tour(&Sandbox::new(), "python-clients", "cupy_tour.py")).assert_passed();
 }
 
 #[test]
 fn numba() {
-    Outcome::of(&mut tour(&Sandbox::new(), "numba", "numba_tour.py")).assert_passed();
+    Outcome::of(&mut tour(&Sandbox::new(), "python-clients", "numba_tour.py")).assert_passed();
 }
 
 #[test]
 fn numba_with_kernels_that_do_not_ask_for_line_information() {
-    Outcome::of(tour(&Sandbox::new(), "numba", "numba_tour.py").arg("plain")).assert_passed();
+    Outcome::of(tour(&Sandbox::new(), "python-clients", "numba_tour.py").arg("plain"))
+        .assert_passed();
 }
 
 #[test]

@@ -83,12 +83,11 @@ fn newest_zig() -> Needs {
 /// The software that runs on the driver in the client tests, and AMD's own HIP library.
 pub fn clients() -> Needs {
     let cuda_version = format!("cuda-version={}", Cuda::V12.version);
-    const NUMBA_WITH_ITS_TESTS: [&str; 6] =
-        [NUMBA, NUMBA_CUDA, "pytest", "filecheck", "cffi", "ml_dtypes"];
-    let cupy = Source::Python(&["cupy-cuda12x==14.3.0", "cuda-toolkit[cudart,nvrtc]==12.9.*"]);
+    // The last four are for numba-cuda's own tests.
+    const PYTHON: [&str; 7] =
+        ["cupy-cuda12x==14.3.0", NUMBA, NUMBA_CUDA, "pytest", "filecheck", "cffi", "ml_dtypes"];
     python_producers().and(newest_zig()).and(tools([
-        ("cupy", cupy),
-        ("numba", Source::Python(&NUMBA_WITH_ITS_TESTS)),
+        ("python-clients", Source::Python(&PYTHON)),
         ("pycuda", conda(["pycuda=2025.1.2", "python=3.12", cuda_version.as_str()])),
         ("nvrtc", conda(["cuda-nvrtc-dev", cuda_version.as_str()])),
         ("julia", conda(["julia=1.12"])),

@@ -68,6 +68,9 @@ static void two_devices() {
     OK(cudaSetDevice(device) || cudaMallocAsync(words + device, 4, 0) || cudaMemset(words[device], 0, 4));
     affine<<<1, 1>>>(words[device], 1, 10 + device);
   }
+  cudaPointerAttributes attributes;
+  OK(cudaPointerGetAttributes(&attributes, words[1]));
+  TRUE(attributes.type == cudaMemoryTypeDevice && attributes.device == 1);
   OK(cudaMemcpyPeer(words[1], 1, words[0], 0, 4));
   WANT(at(words[1]), 10);
   cudaMemAccessDesc grant = {{cudaMemLocationTypeDevice, 1}, cudaMemAccessFlagsProtReadWrite};
@@ -76,7 +79,7 @@ static void two_devices() {
   WANT(at(words[0]), 30);
   OK(cudaDeviceEnablePeerAccess(0, 0));
   WANT(cudaDeviceEnablePeerAccess(0, 0), cudaErrorPeerAccessAlreadyEnabled);
-  OK(cudaDeviceReset());
+  OK(cudaSetDevice(0) || cudaDeviceReset() || cudaSetDevice(1));
   OK(cudaDeviceEnablePeerAccess(0, 0));
 }
 
