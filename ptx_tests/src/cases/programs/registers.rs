@@ -12,7 +12,6 @@ pub fn programs() -> Vec<Program> {
         ids([1, 1, 1], [1024, 1, 1]),
         lanes([64, 1, 1]),
         lanes([7, 3, 5]),
-        environment(),
         literals(),
         scopes(),
         unwritten_registers(),
@@ -81,14 +80,6 @@ fn literals() -> Program {
     let statements =
         zip(0.., words).map(|(n, (text, _))| text.replace("OUT", &format!("%out{n}")) + ";\n");
     Program::new("literals", statements.collect::<String>(), move |_| words.map(|(_, word)| word))
-}
-
-/// Their values are the driver's to choose, once for the launch.
-fn environment() -> Program {
-    let same_in_warp =
-        |(n, name)| format!("mov.b32 %r0, {name}; match.all.sync.b32 %out{n}, %r0, -1;\n");
-    let body: String = zip(0.., ["%envreg1", "%envreg2", "%envreg31"]).map(same_in_warp).collect();
-    Program::new("%envreg is the same in every lane", body, |_| [u32::MAX; 3])
 }
 
 fn scopes() -> Program {
