@@ -83,7 +83,7 @@ fn a_vector_access_is_one_instruction_even_if_volatile() {
 #[test]
 fn a_bare_atomic_is_one_instruction_with_no_fence() {
     let text = assembly("", "atom.global.add.u32 %r1, [%out], %r0; st.global.u32 [%out+4], %r1;");
-    assert_has(&text, &["global_atomic_add_u32"], &["_inv", "s_waitcnt_vscnt", "cmpswap"]);
+    assert_has(&text, &["global_atomic_add_u32"], &["buffer_gl", "s_waitcnt_vscnt", "cmpswap"]);
 }
 
 /// The software GPU has no caches, so it would not miss these.
