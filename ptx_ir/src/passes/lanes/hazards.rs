@@ -224,16 +224,16 @@ impl Search<'_> {
         });
         let writers: FxHashSet<_> =
             blocks.iter().copied().filter(|&block| writes(flow.function, block)).collect();
+        // A lane that stays in a loop may come to a meeting before it comes to the header.
+        let is_entered =
+            |each: &&&Loop| blocks.contains(&each.header) || each.blocks.contains(&first);
+        flow.spend(self.polling.len());
         Side {
             meetings: visited
                 .into_iter()
                 .filter(|(block, _)| self.sites.contains_key(block))
                 .collect(),
-            polls: blocks
-                .iter()
-                .copied()
-                .filter(|block| self.polling.contains_key(block))
-                .collect(),
+            polls: self.polling.values().filter(is_entered).map(|each| each.header).collect(),
             last_writers: writers.iter().copied().filter(|block| exiting.contains(block)).collect(),
             writers,
         }

@@ -74,9 +74,9 @@ fn stack_in_a_function_that_locks() -> Program {
     .declaring(
         ".func add_one(.reg .b64 lock) {
              .reg .b32 old, cell; .reg .pred taken;
-             alloca.u32 cell, 400; st.volatile.local.u32 [cell+396], 1;
+             alloca.u32 cell, 400; st.local.u32 [cell+396], 1;
              SPIN: atom.acquire.gpu.global.cas.b32 old, [lock], 0, 1; setp.ne.u32 taken, old, 0; @taken bra SPIN;
-             ld.volatile.local.u32 cell, [cell+396];
+             ld.local.u32 cell, [cell+396];
              ld.global.u32 old, [lock+4]; add.u32 old, old, cell; st.global.u32 [lock+4], old;
              st.release.gpu.global.u32 [lock], 0;
          }",
