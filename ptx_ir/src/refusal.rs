@@ -29,6 +29,12 @@ pub(crate) fn unsupported(span: Span, what: impl std::fmt::Display) -> Diagnosti
     Diagnostic { kind: Fault::Unsupported, ..invalid(span, format!("{what} is not supported yet")) }
 }
 
+/// The module is valid, but needs another that defines `name`.
+pub(crate) fn undefined(span: Span, name: &str) -> Diagnostic {
+    let message = format!("`{name}` is defined in no module that is linked with this one");
+    Diagnostic { kind: Fault::Unsupported, ..invalid(span, message) }
+}
+
 /// Success, unless a walk that goes on after each fault has found some.
 pub(crate) fn none_of(diagnostics: Vec<Diagnostic>) -> Result<(), Vec<Diagnostic>> {
     if diagnostics.is_empty() { Ok(()) } else { Err(diagnostics) }

@@ -3,7 +3,8 @@
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 
-use ptx_parser::ast::{Item, Linkage, Module, Name};
+use ptx_parser::ast::{Initializer, Item, Linkage, Module, Name, Variable};
+use ptx_parser::modifiers::StateSpace;
 
 use crate::{Error, Input};
 
@@ -13,6 +14,8 @@ pub(crate) struct Definition<'a> {
     linkage: Option<Linkage>,
     /// Of several `.common` variables, the largest is kept.
     size: u64,
+    /// Nothing, for a function.
+    space: Option<StateSpace>,
 }
 
 impl Definition<'_> {
@@ -25,18 +28,35 @@ impl Definition<'_> {
 pub(crate) fn definitions<'a>(item: &Item<'a>) -> Vec<Definition<'a>> {
     match item {
         Item::Function(function) if function.body.is_some() => {
-            vec![Definition { name: function.name, linkage: function.linkage, size: 0 }]
+            vec![Definition {
+                name: function.name,
+                linkage: function.linkage,
+                size: 0,
+                space: None,
+            }]
         }
         Item::Variables(variables) => (variables.iter())
             .filter(|variable| variable.linkage != Some(Linkage::Extern))
-            .map(|variable| {
-                let lengths = variable.dimensions.iter().flatten().copied();
-                let size = lengths.fold(variable.ty.bits().into(), u64::saturating_mul);
-                Definition { name: variable.name, linkage: variable.linkage, size }
+            .map(|variable| Definition {
+                name: variable.name,
+                linkage: variable.linkage,
+                size: bits(variable),
+                space: Some(variable.space),
             })
             .collect(),
         _ => Vec::new(),
     }
+}
+
+/// An unsized dimension has as many elements as the initialiser, or one.
+fn bits(variable: &Variable) -> u64 {
+    let lanes = variable.vector.map(|vector| vector.count().into());
+    let inferred = match variable.initializer.as_ref().map(|initializer| &initializer.value) {
+        Some(Initializer::List(items)) => items.len() as u64,
+        _ => 1,
+    };
+    let lengths = variable.dimensions.iter().map(|length| length.unwrap_or(inferred)).chain(lanes);
+    lengths.fold(variable.ty.bits().into(), u64::saturating_mul)
 }
 
 fn declared_names<'a>(item: &Item<'a>) -> Vec<&'a str> {
@@ -84,6 +104,25 @@ impl<'a> Symbols<'a> {
             }
             let declared = module.items.iter().flat_map(|item| declared_names(&item.value));
             taken.extend(declared.filter(|name| !private[number].contains(name)));
+        }
+        for (input, module) in inputs.iter().zip(modules) {
+            let variables = module.items.iter().flat_map(|item| match &item.value {
+                Item::Variables(variables) => &variables[..],
+                _ => &[],
+            });
+            for variable in variables.filter(|it| it.linkage == Some(Linkage::Extern)) {
+                let is_sized = !variable.dimensions.contains(&None);
+                if let Some((home, defined)) = kept.get(variable.name.value)
+                    && (defined.space != Some(variable.space)
+                        || is_sized && bits(variable) > defined.size)
+                {
+                    let what = format!(
+                        "a declaration of `{}` in another space or larger than its definition in {}",
+                        variable.name, inputs[*home].name
+                    );
+                    return Err(Error::Incompatible { input: input.name.into(), what });
+                }
+            }
         }
         // The first module to have a private name keeps it, so that the host can look it up.
         for names in &mut private {

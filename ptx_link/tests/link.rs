@@ -60,3 +60,15 @@ fn the_header_has_the_newest_version_and_target() {
     let text = link(&[newer_version, newer_target]).unwrap();
     assert_eq!(text.trim_end(), ".version 8.8\n.target sm_90a .address_size 64");
 }
+
+#[test]
+fn a_declaration_must_suit_its_definition() {
+    let definition = ".visible .global .u8 x[] = {1, 2, 3, 4};";
+    for wrong in [".extern .shared .b8 x[];", ".extern .global .u32 x[2];"] {
+        let refusal = linked(definition, wrong).unwrap_err().to_string();
+        assert!(refusal.contains("cannot link b") && refusal.contains("`x`"), "{refusal}");
+    }
+    for right in [".extern .global .u64 x[];", ".extern .global .u32 x;"] {
+        assert!(linked(definition, right).is_ok(), "{right}");
+    }
+}

@@ -14,7 +14,7 @@ use super::scopes::{Registers, Scope, Symbol, without_number};
 use crate::builder::{Builder, Variables};
 use crate::ir::*;
 use crate::layout::Layout;
-use crate::refusal::{Result, invalid, unsupported};
+use crate::refusal::{Result, invalid, undefined, unsupported};
 
 /// How deep braces may nest. Each name is looked for in every open scope.
 const MOST_SCOPES: usize = 256;
@@ -269,7 +269,7 @@ impl<'r> Resolver<'r, '_> {
         let storage = match variable.space {
             StateSpace::Shared if is_extern && layout.size == 0 => Storage::DynamicShared,
             _ if is_extern => {
-                return Err(unsupported(span, format!("linking to `{name}` in another module")));
+                return Err(undefined(span, name));
             }
             StateSpace::Global => Storage::Global,
             StateSpace::Const => Storage::Const,

@@ -21,7 +21,7 @@ use ptx_parser::{Diagnostic, Span, ast};
 pub(crate) use declarations::{Declarations, declared_names, inner_name, inner_variables};
 
 use crate::ir::{Function, FunctionId, Module, Terminator, VariableId};
-use crate::refusal::{Result, invalid, unsupported};
+use crate::refusal::{Result, invalid, undefined};
 use crate::routines::Routine;
 use pointers::Dispatcher;
 
@@ -51,7 +51,7 @@ impl<'a> Linker<'a> {
             (Some(_), _) => Pending::Written(function),
             (None, Some(routine)) => Pending::Routine(routine, function.name.span),
             _ if function.linkage.is_some() => {
-                return Err(unsupported(span, format!("linking to `{name}` in another module")));
+                return Err(undefined(span, name));
             }
             _ => return Err(invalid(span, format!("`{name}` is declared, but never defined"))),
         };

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::{c_int, c_uint};
 use std::mem;
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 use kernel_abi::Stop;
 use parking_lot::{MappedRwLockReadGuard, Mutex, RwLock, RwLockReadGuard};
@@ -12,7 +12,7 @@ use parking_lot::{MappedRwLockReadGuard, Mutex, RwLock, RwLockReadGuard};
 use super::handles::Table;
 use super::limits::Limits;
 use super::services::Services;
-use super::{Allocation, Event, Handle, Module, Stream, current};
+use super::{Allocation, Event, Handle, Module, Stream, current, leftovers};
 use crate::code::Code;
 use crate::edge::UserData;
 use crate::error::{Error, Result, require};
@@ -47,6 +47,8 @@ pub struct Settings {
     pub(super) gate: Option<Arc<hip::Event>>,
     /// How many more users it has than the one that made it.
     pub attachments: usize,
+    /// The other contexts whose kernels have run in its streams, as a graph's may.
+    pub(super) guests: BTreeMap<Handle, Weak<Context>>,
 }
 
 /// What a context has while it is active. A primary context gets a new one after each reset.
@@ -133,7 +135,15 @@ impl Context {
         Event::destroy_all_in(self);
         Stream::destroy_all_in(self);
         Allocation::free_where(|allocation| allocation.context_handle() == self.handle);
+        leftovers::release_if_idle();
         let _settings = mem::take(&mut *self.settings.lock());
+    }
+
+    /// Each GPU once.
+    pub(super) fn active_gpus() -> Vec<&'static Gpu> {
+        let contexts = CONTEXTS.all_where(|_| true);
+        let active = contexts.iter().filter(|context| context.is_active());
+        BTreeMap::from_iter(active.map(|it| (it.gpu.ordinal, it.gpu))).into_values().collect()
     }
 
     pub fn is_active(&self) -> bool {
@@ -162,7 +172,11 @@ impl Context {
         self.check()?;
         let waited = wait();
         self.services()?.show_output();
+        let guests: Vec<_> =
+            self.settings.lock().guests.values().filter_map(Weak::upgrade).collect();
+        guests.iter().filter_map(|guest| guest.services().ok()).for_each(|it| it.show_output());
         waited?;
+        guests.iter().filter_map(|guest| guest.life().ok()).try_for_each(|life| life.check())?;
         self.check()
     }
 

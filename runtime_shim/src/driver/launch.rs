@@ -48,7 +48,16 @@ impl Function {
         let compiled = &self.translation()?.compiled;
         let mut arguments = ArgumentBlock::new();
         self.prepare(shape, given, &compiled.signature, &mut arguments)?;
-        let queue = stream.queue()?;
+        self.enqueue(stream, shape, &mut arguments)
+    }
+
+    /// Makes a launch that [`Self::checked_arguments`] has passed, whatever attributes say by now.
+    pub(super) fn replay(&self, stream: &Stream, shape: Shape, arguments: &[u8]) -> Result {
+        self.enqueue(stream, shape, &mut ArgumentBlock::from_slice(arguments))
+    }
+
+    fn enqueue(&self, stream: &Stream, shape: Shape, arguments: &mut ArgumentBlock) -> Result {
+        let (compiled, queue) = (&self.translation()?.compiled, stream.queue()?);
         if let Some(table) = &compiled.address_table {
             let context = &self.module.context;
             context.services()?.start(&table.slots, context)?;
@@ -66,9 +75,9 @@ impl Function {
         }
         let kernel = self.load()?;
         if cooperative {
-            kernel.launch_cooperatively(queue, grid, block, dynamic_shared_bytes, &arguments)
+            kernel.launch_cooperatively(queue, grid, block, dynamic_shared_bytes, arguments)
         } else {
-            kernel.launch(queue, grid, block, dynamic_shared_bytes, &arguments)
+            kernel.launch(queue, grid, block, dynamic_shared_bytes, arguments)
         }
     }
 

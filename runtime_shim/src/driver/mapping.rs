@@ -9,7 +9,7 @@ use hip_api::MemoryAccess;
 use parking_lot::Mutex;
 
 use super::handles::Table;
-use super::{Allocation, Driver, Handle, Origin};
+use super::{Allocation, Driver, Handle, Origin, leftovers};
 use crate::code::Code;
 use crate::error::{Result, require};
 use crate::hip::{self, Address, Buffer, Gpu, Reservation};
@@ -70,7 +70,7 @@ fn around(all: &BTreeMap<Address, Reservation>, address: Address) -> Option<(Add
 impl Physical {
     pub fn create(gpu: &'static Gpu, bytes: usize) -> Result<Handle> {
         check_granules(Address::NULL, bytes)?;
-        let raw = hip::Physical::new(gpu, bytes)?;
+        let raw = leftovers::reclaiming(gpu, || hip::Physical::new(gpu, bytes))?;
         Ok(PHYSICAL.add(|handle| Self { handle, raw, retains: Mutex::new(1) }).handle)
     }
 

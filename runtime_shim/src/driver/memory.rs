@@ -11,7 +11,7 @@ use super::advice::Advice;
 use super::attributes::PITCH_ALIGNMENT;
 use super::graph::{GraphMemory, capture};
 use super::mapping::Mapping;
-use super::{Context, Handle, Pool};
+use super::{Context, Handle, Pool, leftovers};
 use crate::code::Code;
 use crate::error::{Result, require};
 use crate::hip::{Address, Buffer, MemoryKind};
@@ -136,13 +136,7 @@ impl Context {
     pub fn allocate(self: Arc<Self>, kind: MemoryKind, bytes: usize) -> Result<Address> {
         require(bytes > 0)?;
         capture::forbid_unsafe_call()?;
-        let buffer = Buffer::new(self.gpu, kind, bytes).or_else(|error| {
-            if error.code != Code::OUT_OF_MEMORY {
-                return Err(error);
-            }
-            Pool::trim_all_on(self.gpu);
-            Buffer::new(self.gpu, kind, bytes)
-        })?;
+        let buffer = leftovers::reclaiming(self.gpu, || Buffer::new(self.gpu, kind, bytes))?;
         Ok(Allocation::add(buffer, Some(self), None).buffer.start)
     }
 

@@ -16,6 +16,7 @@ mod handles;
 mod hints;
 mod kernel;
 mod launch;
+mod leftovers;
 mod library;
 mod limits;
 mod link;

@@ -13,10 +13,14 @@ use parking_lot::Mutex;
 
 use super::graph::{GraphMemory, Operation};
 use super::handles::Table;
-use super::{Allocation, Context, Driver, Handle, Origin, Stream};
+use super::{Allocation, Context, Driver, Handle, Origin, Stream, leftovers};
 use crate::code::Code;
 use crate::error::{Result, require};
 use crate::hip::{self, Address, Buffer, Gpu, MemoryKind, PeerAccess};
+
+/// Blocks of other sizes are no use to a request, so a pool reserves at most this many times what
+/// it has ever had in use.
+const MOST_SURPLUS: u64 = 4;
 
 static POOLS: Table<Pool> = Table::new();
 
@@ -71,6 +75,7 @@ impl Pool {
         let device = Driver::get()?.device(self.gpu.ordinal)?;
         require(self.handle != device.default_pool.handle)?;
         POOLS.remove(self.handle)?;
+        self.trim_to(0);
         let mut current = device.pool.lock();
         if current.handle == self.handle {
             *current = device.default_pool.clone();
@@ -91,10 +96,7 @@ impl Pool {
         stream.queue()?;
         let buffer = match self.reuse(stream.id()?, bytes) {
             Some(buffer) => buffer,
-            None => Arc::new(self.grow(bytes).or_else(|_| {
-                self.trim_to(0);
-                self.grow(bytes)
-            })?),
+            None => Arc::new(self.grow(bytes)?),
         };
         let mut state = self.state.lock();
         state.used += bytes as u64;
@@ -115,11 +117,14 @@ impl Pool {
     }
 
     fn grow(&self, bytes: usize) -> Result<Buffer> {
-        let wanted = self.state.lock().reserved().saturating_add(bytes as u64);
-        if self.limit != 0 && wanted > self.limit as u64 {
+        let limit = if self.limit == 0 { u64::MAX } else { self.limit as u64 };
+        let room = limit.checked_sub(bytes as u64).ok_or(Code::OUT_OF_MEMORY)?;
+        let most_used = self.state.lock().most_used;
+        self.trim_to(room.min(MOST_SURPLUS * most_used));
+        if self.state.lock().reserved() > room {
             return Err(Code::OUT_OF_MEMORY.into());
         }
-        Buffer::new(self.gpu, MemoryKind::Device, bytes)
+        leftovers::reclaiming(self.gpu, || Buffer::new(self.gpu, MemoryKind::Device, bytes))
     }
 
     /// Takes an allocation back, for reuse behind the work that is now in `stream`.
@@ -132,10 +137,14 @@ impl Pool {
         state.used -= buffer.size as u64;
         state.spare_bytes += buffer.size as u64;
         state.spare.entry(buffer.size).or_default().push(Spare { buffer, stream, freed });
+        drop(state);
+        if Self::find(self.handle).is_err() {
+            self.trim_to(0);
+        }
         Ok(())
     }
 
-    /// Gives spare blocks back to HIP, which waits for the device, until it holds at most `bytes`.
+    /// Gives up spare blocks until it holds at most `bytes`.
     pub fn trim_to(&self, bytes: u64) {
         let mut state = self.state.lock();
         let mut released = Vec::new();
@@ -151,8 +160,9 @@ impl Pool {
             }
         }
         drop(state);
-        // A stream of another device may have freed it. Its failure is for that stream to report.
-        released.iter().for_each(|block| _ = block.freed.synchronize());
+        if !released.is_empty() {
+            leftovers::keep(released);
+        }
     }
 
     pub(super) fn trim_all_on(gpu: &Gpu) {
@@ -188,6 +198,8 @@ impl Context {
     /// After a synchronisation, pools shrink to their thresholds. HIP would wait for the whole
     /// device to free anything, so that is left until the device is idle.
     pub fn release_spare_memory(&self) {
+        Stream::release_finished();
+        leftovers::release_if_idle();
         let has_excess = |pool: &Pool| {
             let state = pool.state.lock();
             let is_here = pool.gpu.ordinal == self.gpu.ordinal;
@@ -211,7 +223,10 @@ impl Allocation {
         match &self.origin {
             Origin::Pool(pool) => pool.take_back(self, stream),
             Origin::Graph(_) => stream.queue().and_then(|_| self.free()),
-            _ => stream.synchronize().and_then(|()| self.free()),
+            _ => {
+                stream.queue()?;
+                self.unlist().map(|()| leftovers::keep(self.buffer.clone()))
+            }
         }
     }
 }

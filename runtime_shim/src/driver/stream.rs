@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use super::graph::{HostFunction, Operation, capture};
 use super::handles::Table;
-use super::{Context, Event, Handle, Hints, current};
+use super::{Context, Event, Handle, Hints, current, leftovers};
 use crate::edge::UserData;
 use crate::error::{Result, require};
 use crate::hip::{self, Buffer, Gpu, Queue};
@@ -19,6 +19,8 @@ const LEGACY: Handle = Handle(1);
 const PER_THREAD: Handle = Handle(2);
 
 static STREAMS: Table<Created> = Table::new();
+/// Those that were destroyed while they had work. HIP would have waited for it.
+static RETIRED: Mutex<Vec<Arc<Created>>> = Mutex::new(Vec::new());
 /// A stream's context and its id.
 type Key = (Handle, u64);
 
@@ -97,18 +99,42 @@ impl Stream {
     pub fn destroy(handle: Handle) -> Result {
         let created = STREAMS.remove(handle)?;
         capture::abandon_from(handle.0 as u64);
-        let _extras = EXTRAS.lock().remove(&(created.context.handle, handle.0 as u64));
-        created.context.check()
+        let context = created.context.clone();
+        RETIRED.lock().push(created);
+        Self::release_finished();
+        context.check()
+    }
+
+    /// Hands the retired streams whose work is done back to HIP.
+    pub(super) fn release_finished() {
+        let is_finished = |stream: &mut Arc<Created>| stream.raw.queue().query().is_ok();
+        let finished: Vec<_> = RETIRED.lock().extract_if(.., is_finished).collect();
+        for stream in finished {
+            let extras = EXTRAS.lock().remove(&(stream.context.handle, stream.handle.0 as u64));
+            let workspace = extras.and_then(|extras| extras.lock().grid_workspace.take());
+            workspace.into_iter().for_each(leftovers::keep);
+        }
+    }
+
+    /// The created streams that may have work.
+    fn all_where(wanted: impl Fn(&Created) -> bool) -> Vec<Arc<Created>> {
+        let mut streams = STREAMS.all_where(&wanted);
+        streams.extend(RETIRED.lock().iter().filter(|stream| wanted(stream)).cloned());
+        streams
     }
 
     pub(super) fn destroy_all_in(context: &Context) {
         STREAMS.remove_where(|stream| stream.context.handle == context.handle);
+        let _retired: Vec<_> = RETIRED
+            .lock()
+            .extract_if(.., |stream| stream.context.handle == context.handle)
+            .collect();
         let _extras: Vec<_> =
             EXTRAS.lock().extract_if(.., |key, _| key.0 == context.handle).collect();
     }
 
     pub(super) fn all_are_idle_on(gpu: &'static Gpu) -> bool {
-        let created = STREAMS.all_where(|stream| stream.context.gpu.ordinal == gpu.ordinal);
+        let created = Self::all_where(|stream| stream.context.gpu.ordinal == gpu.ordinal);
         // The legacy stream answers for the threads' own.
         Queue::legacy(gpu).query().is_ok()
             && created.iter().all(|it| it.raw.queue().query().is_ok())
@@ -190,9 +216,16 @@ impl Context {
     pub fn record(self: &Arc<Self>, event: &Event) -> Result {
         event.require_context(self)?;
         self.forbid_capture()?;
-        let legacy = Stream { context: self.clone(), kind: Kind::Legacy };
-        self.streams().iter().try_for_each(|stream| legacy.queue()?.follow(stream.raw.queue()))?;
-        event.mark(&legacy)
+        // The streams join in one of its own, since later work would wait for the legacy stream.
+        let streams = self.streams();
+        let handle = Stream::create(self.clone(), hip_api::STREAM_NON_BLOCKING, 0)?;
+        let join = |join: Stream| {
+            let mut queues =
+                streams.iter().map(|it| it.raw.queue()).chain([Queue::legacy(self.gpu)]);
+            queues.try_for_each(|queue| join.queue()?.follow(queue))?;
+            event.mark(&join)
+        };
+        Stream::find(handle).and_then(join).and(Stream::destroy(handle))
     }
 
     /// Holds back all the context's later work, even in streams that do not exist yet.
@@ -208,6 +241,6 @@ impl Context {
     }
 
     fn streams(&self) -> Vec<Arc<Created>> {
-        STREAMS.all_where(|stream| stream.context.handle == self.handle)
+        Stream::all_where(|stream| stream.context.handle == self.handle)
     }
 }

@@ -119,12 +119,17 @@ impl Place {
         require(height == 1 && depth == 1 || width <= self.row_pitch)?;
         require(depth == 1 || height <= self.rows_per_layer)?;
         let start = self.at(0, 0, 0)?;
-        let allocation =
-            Allocation::holding(start, self.at(width, height - 1, depth - 1)?.0 - start.0)?;
+        let bytes = self.at(width, height - 1, depth - 1)?.0 - start.0;
+        let allocation = Allocation::holding(start, bytes)?;
         require(allocation.is_some() || self.stated_type != MemoryType::DEVICE)?;
-        require(
-            allocation.as_ref().and_then(|it| it.mapping()).is_none_or(|it| it.allows(access)),
-        )?;
+        let mut part = allocation.clone();
+        while let Some(each) = part.take()
+            && let Some(mapping) = each.mapping()
+        {
+            require(mapping.allows(access))?;
+            let end = each.buffer.start.plus(each.buffer.size);
+            part = Allocation::starting_at(end).filter(|_| end < start.plus(bytes));
+        }
         Ok(allocation)
     }
 }

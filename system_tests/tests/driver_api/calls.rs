@@ -30,6 +30,9 @@ parts! {
     capture: fork_and_join, into_a_graph, violations, modes;
     pools: reuse, own_pool, mappings, read_only_mapping;
     linking: two_modules, device_runtime, faults;
+    in_flight: nothing_waits, a_contexts_event_holds_no_stream_back, spare_memory_serves_any_request,
+        a_graph_keeps_its_launch, a_trap_reaches_the_launching_context,
+        a_fill_needs_access_to_every_mapping;
     extras: staged_launch, batches, advice, stream_attributes, context_events;
 }
 

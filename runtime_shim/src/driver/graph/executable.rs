@@ -68,7 +68,15 @@ impl Executable {
         let State { plan, finished } = &mut *self.state.lock();
         self.check_memory(plan)?;
         finished.as_ref().map_or(Ok(()), |event| queue.wait_for(event))?;
-        plan.for_each(&mut |operation| match operation.context() {
+        plan.for_each(&mut |operation| {
+            if let Some(guest) = operation.context().filter(|it| it.handle != stream.context.handle)
+            {
+                stream.context.settings.lock().guests.insert(guest.handle, Arc::downgrade(guest));
+            }
+            Ok(())
+        })?;
+        // What is queued before a failure still runs, and needs what follows here.
+        let queued = plan.for_each(&mut |operation| match operation.context() {
             Some(context) if context.gpu.ordinal != stream.context.gpu.ordinal => {
                 let abroad = Stream::per_thread_in(context.clone())?;
                 abroad.queue()?.follow(queue)?;
@@ -79,12 +87,14 @@ impl Executable {
                 context.map_or(Ok(()), |context| context.check())?;
                 operation.enqueue(stream)
             }
-        })?;
+        });
         let references = plan.references();
         if !references.is_empty() {
             queue.run_on_host(move || drop(references))?;
         }
-        queue.record(finished.insert(hip::Event::new(stream.context.gpu, EVENT_DISABLE_TIMING)?))
+        queue
+            .record(finished.insert(hip::Event::new(stream.context.gpu, EVENT_DISABLE_TIMING)?))
+            .and(queued)
     }
 
     /// A launch may not allocate what is still allocated, or free what is not.

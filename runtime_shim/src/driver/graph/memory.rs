@@ -9,7 +9,7 @@ use hip_api::{AccessGrant, MemoryAccess, MemoryLocation};
 use parking_lot::Mutex;
 
 use crate::code::Code;
-use crate::driver::{Allocation, Handle, Origin};
+use crate::driver::{Allocation, Handle, Origin, leftovers};
 use crate::error::{Result, require};
 use crate::hip::{Address, Buffer, Gpu, MemoryKind, PeerAccess};
 
@@ -40,13 +40,14 @@ pub struct GraphMemory {
     life: Mutex<Option<Arc<Self>>>,
     /// The other devices that reach it.
     pub grants: Vec<AccessGrant>,
-    _peers: Vec<PeerAccess>,
+    peers: Vec<PeerAccess>,
 }
 
 impl GraphMemory {
     pub fn new(gpu: &'static Gpu, bytes: usize, peers: Vec<PeerAccess>) -> Result<Arc<Self>> {
         require(bytes > 0)?;
-        let buffer = Arc::new(Buffer::new(gpu, MemoryKind::Device, bytes)?);
+        let buffer =
+            Arc::new(leftovers::reclaiming(gpu, || Buffer::new(gpu, MemoryKind::Device, bytes))?);
         Usage::of(gpu, |usage| {
             usage.bytes += bytes as u64;
             usage.most_used = usage.most_used.max(usage.bytes);
@@ -62,7 +63,7 @@ impl GraphMemory {
             freers: Mutex::default(),
             life: Mutex::default(),
             grants: peers.iter().map(grant).collect(),
-            _peers: peers,
+            peers,
         }))
     }
 
@@ -116,5 +117,6 @@ impl Drop for GraphMemory {
         Usage::of(buffer.gpu, |usage| usage.bytes -= buffer.size as u64);
         // Nothing else takes it off the list.
         let _ = self.allocation.unlist();
+        leftovers::keep((buffer.clone(), std::mem::take(&mut self.peers)));
     }
 }

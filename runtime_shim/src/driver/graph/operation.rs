@@ -109,7 +109,7 @@ impl Operation {
         match self {
             Self::Kernel(KernelCall { function, shape, arguments, .. }) => {
                 Function::find(function.handle).map_err(gone("a kernel that is unloaded"))?;
-                function.launch(stream, *shape, Arguments::Packed(arguments))
+                function.replay(stream, *shape, arguments)
             }
             Self::Copy(transfer, _) => transfer.replay(stream),
             Self::Fill(fill, _) => fill.replay(stream),
