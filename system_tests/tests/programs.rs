@@ -34,6 +34,12 @@ fn check(program: PathBuf) {
     decode_log::check(&executed).unwrap();
 }
 
+/// By default clang fuses a subtraction in libdevice's `tgammaf` that must be exact, and the PTX itself
+/// is then outside CUDA's bound.
+fn clang_flags(file: &str) -> &'static [&'static str] {
+    if file == "libm_tour.cu" { &["-ffp-contract=off"] } else { &[] }
+}
+
 macro_rules! programs {
     ($($name:ident.$extension:ident),* $(,)?) => {
         $(mod $name {
@@ -58,7 +64,7 @@ macro_rules! programs {
 
             #[test]
             fn built_by_clang() {
-                check(build::clang_cuda(Cuda::V12, &program_source(FILE)));
+                check(build::clang_cuda(Cuda::V12, &program_source(FILE), clang_flags(FILE)));
             }
         })*
 

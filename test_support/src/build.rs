@@ -19,9 +19,9 @@ pub fn nvcc(cuda: Cuda, source: &Path, flags: &[&str]) -> PathBuf {
 }
 
 /// A whole CUDA program as clang builds it, with PTX for `sm_86` and the static runtime.
-pub fn clang_cuda(cuda: Cuda, source: &Path) -> PathBuf {
+pub fn clang_cuda(cuda: Cuda, source: &Path, flags: &[&str]) -> PathBuf {
     let mut clang = Command::new(tools::llvm("clang"));
-    clang.args(["-O3", "-w", "--cuda-gpu-arch=sm_86", "--cuda-include-ptx=all"]);
+    clang.args(["-O3", "-w", "--cuda-gpu-arch=sm_86", "--cuda-include-ptx=all"]).args(flags);
     clang.arg(path_flag("--cuda-path=", cuda.include_dir().join("..")));
     clang
         .arg(path_flag("--ptxas-path=", cuda.ptxas()))
