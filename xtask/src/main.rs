@@ -27,14 +27,10 @@ enum Chore {
     },
     /// Build target/dist, which can be moved anywhere
     Dist,
-    /// Compare executed instructions with native HIP, and compiling and parsing with ptxas
+    /// Measure speed and memory, each figure beside its peer's
     Bench {
-        /// Measure parsing alone
-        #[arg(long)]
-        parsing: bool,
-        /// Measure the cost of a launch alone
-        #[arg(long, conflicts_with = "parsing")]
-        launches: bool,
+        /// Only these parts [default: all]
+        parts: Vec<bench::Part>,
     },
     /// Make PTX with real compilers in target/corpus, and check that cuprous reads all of it
     Corpus {
@@ -60,9 +56,7 @@ fn main() -> ExitCode {
         Chore::Test { clients: false } => test::run(),
         Chore::Test { clients: true } => test::run_clients(),
         Chore::Dist => dist::run(),
-        Chore::Bench { parsing: true, .. } => bench::parsing::run(),
-        Chore::Bench { launches: true, .. } => bench::launches(),
-        Chore::Bench { .. } => bench::run(),
+        Chore::Bench { parts } => bench::run(&parts),
         Chore::Corpus { quick: true } => corpus::run(corpus::Part::Quick),
         Chore::Corpus { quick: false } => corpus::run(corpus::Part::Whole),
         Chore::Sweep { parts, seed } => sweep::run(&parts, seed),

@@ -3,59 +3,44 @@
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use test_support::process::{self, cargo};
 use test_support::{Sandbox, target_dir};
-use wait4::Wait4;
 
-use super::{CUDA, TIMED_RUNS};
+use super::CUDA;
+use super::cost::Cost;
+use super::report::{Row, Table};
 use crate::corpus;
-use crate::setup::catalog;
 
 const COPIES: usize = 10;
 
-/// What a whole process used. CPU time, unlike the clock's, leaves out waiting for a busy machine.
-#[derive(Clone, Copy)]
-struct Cost {
-    cpu_seconds: f64,
-    peak_bytes: f64,
-}
-
-pub fn run() -> Result<()> {
-    catalog::cuda(&[CUDA]).install()?;
+pub fn measure() -> Result<Vec<Table>> {
     let module = corpus::largest_module()?;
     let parser = build_parser()?;
     let sandbox = Sandbox::new();
     let larger = sandbox.path("larger.ptx");
     write_repeated(&module, &larger)?;
 
-    let once = least_cost(Command::new(&parser).arg(&module))?;
-    let repeated = least_cost(Command::new(&parser).arg(&larger))?;
+    let once = Cost::least(Command::new(&parser).arg(&module))?;
+    let tenfold = Cost::least(Command::new(&parser).arg(&larger))?;
     let mut ptxas = Command::new(CUDA.ptxas());
     ptxas.args(["-O3", &format!("-arch=sm_{}", corpus::sm_number(&module)?)]).arg(&module);
-    let ptxas = cost(ptxas.arg("-o").arg(sandbox.path("output")))?;
-    let text_bytes = fs::metadata(&module)?.len() as f64;
+    let ptxas = Cost::of(ptxas.arg("-o").arg(sandbox.path("output")))?;
+    let text = fs::metadata(&module)?.len() as f64 / 1e6;
 
-    println!("Parsing the corpus's largest module, of {:.1} MB", text_bytes / 1e6);
-    println!("{:<28}{:>12}{:>12}", "", "CPU ms", "peak MB");
-    for (what, cost) in
-        [("parser", once), ("parser, tenfold input", repeated), ("ptxas -O3", ptxas)]
-    {
-        println!("{what:<28}{:>12.0}{:>12.1}", cost.cpu_seconds * 1e3, cost.peak_bytes / 1e6);
-    }
-    println!("{:<28}{:>12}{:>12}", "", "ratio", "at most");
-    for (what, ratio, limit) in [
-        ("time to ptxas's", once.cpu_seconds / ptxas.cpu_seconds, 0.008),
-        ("memory to the text", once.peak_bytes / text_bytes, 8.0),
-        ("time, tenfold input", repeated.cpu_seconds / once.cpu_seconds, 12.0),
-        ("memory, tenfold input", repeated.peak_bytes / once.peak_bytes, 12.0),
-    ] {
-        let mark = if ratio > limit { "  missed" } else { "" };
-        println!("{what:<28}{ratio:>12.4}{limit:>12}{mark}");
-    }
-    Ok(())
+    let time = |name, ours: Cost, peer: Cost| {
+        Row::new(name, "ms", ours.cpu_milliseconds, peer.cpu_milliseconds)
+    };
+    let rows = vec![
+        time("CPU time, to `ptxas -O3`'s", once, ptxas).at_most(0.008),
+        Row::new("peak memory, to the text", "MB", once.peak_megabytes, text).at_most(8.0),
+        time("CPU time, tenfold input", tenfold, once).at_most(12.0),
+        Row::new("memory, tenfold input", "MB", tenfold.peak_megabytes, once.peak_megabytes)
+            .at_most(12.0),
+    ];
+    Ok(vec![Table::new("Parsing the corpus's largest module", "Peer", rows)])
 }
 
 fn build_parser() -> Result<PathBuf> {
@@ -72,20 +57,4 @@ fn write_repeated(module: &Path, output: &Path) -> Result<()> {
     let mut file = File::create(output)?;
     write!(file, "{header}{HEADER_END}")?;
     Ok((0..COPIES).try_for_each(|_| file.write_all(items.as_bytes()))?)
-}
-
-/// The cost of the quickest of several runs.
-fn least_cost(command: &mut Command) -> Result<Cost> {
-    let costs = (0..TIMED_RUNS).map(|_| cost(command)).collect::<Result<Vec<_>>>()?;
-    costs.into_iter().min_by(|a, b| a.cpu_seconds.total_cmp(&b.cpu_seconds)).context("nothing ran")
-}
-
-fn cost(command: &mut Command) -> Result<Cost> {
-    let ended = command.stdout(Stdio::null()).spawn()?.wait4()?;
-    ensure!(ended.status.success(), "{command:?} failed ({})", ended.status);
-    let used = ended.rusage;
-    Ok(Cost {
-        cpu_seconds: (used.utime + used.stime).as_secs_f64(),
-        peak_bytes: used.maxrss as f64,
-    })
 }

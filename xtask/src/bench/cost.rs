@@ -1,0 +1,40 @@
+//! What a whole process takes.
+
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use wait4::Wait4;
+
+pub const TIMED_RUNS: usize = 5;
+
+#[derive(Clone, Copy)]
+pub struct Cost {
+    pub milliseconds: f64,
+    /// Unlike the clock's, this leaves out waiting for a busy machine.
+    pub cpu_milliseconds: f64,
+    pub peak_megabytes: f64,
+}
+
+impl Cost {
+    /// Runs `command`, which must succeed.
+    pub fn of(command: &mut Command) -> Result<Self> {
+        let start = Instant::now();
+        let ended = command.stdout(Stdio::null()).spawn()?.wait4()?;
+        let milliseconds = start.elapsed().as_secs_f64() * 1e3;
+        ensure!(ended.status.success(), "{command:?} failed ({})", ended.status);
+        let used = ended.rusage;
+        Ok(Self {
+            milliseconds,
+            cpu_milliseconds: (used.utime + used.stime).as_secs_f64() * 1e3,
+            peak_megabytes: used.maxrss as f64 / 1e6,
+        })
+    }
+
+    /// Of the quickest of several runs.
+    pub fn least(command: &mut Command) -> Result<Self> {
+        let costs = (0..TIMED_RUNS).map(|_| Self::of(command)).collect::<Result<Vec<_>>>()?;
+        let quickest = costs.into_iter().min_by(|a, b| a.milliseconds.total_cmp(&b.milliseconds));
+        quickest.context("nothing ran")
+    }
+}
