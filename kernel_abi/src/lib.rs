@@ -43,6 +43,7 @@ pub enum CompileError {
 /// A code object that holds one kernel, under the kernel's PTX name.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CompiledKernel {
+    #[serde(with = "serde_bytes")]
     pub code_object: Vec<u8>,
     pub signature: Signature,
     /// Static shared memory of a block, with the translator's own and any padding before the

@@ -35,7 +35,7 @@ impl BuildId {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Key(pub(crate) blake3::Hash);
 
 impl Key {

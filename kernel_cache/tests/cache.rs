@@ -5,8 +5,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use bytesize::ByteSize;
 use kernel_abi::{AddressTable, CompiledKernel, Signature, Slot};
-use kernel_cache::{BuildId, Cache, Key};
+use kernel_cache::{BuildId, Cache, Key, Usage};
 use tempfile::TempDir;
 
 fn key(kernel: &str) -> Key {
@@ -93,6 +94,77 @@ fn an_impossible_folder_is_an_error_that_names_it() {
     for error in errors {
         assert!(error.to_string().contains("/dev/null/cache: Not a directory"), "{error}");
     }
+}
+
+#[test]
+fn a_pipe_in_an_entrys_place_is_no_entry() {
+    let (_temp, cache, entry) = filled();
+    fs::remove_file(&entry).unwrap();
+    assert!(Command::new("mkfifo").arg(&entry).status().unwrap().success());
+    assert_eq!(cache.load(&key("k")).unwrap(), None);
+    cache.store(&key("k"), &kernel()).unwrap();
+    assert_eq!(cache.load(&key("k")).unwrap(), Some(kernel()));
+}
+
+/// Which of the kernels named `0` to `count` are there. Asking is no use of them.
+fn present(cache: &Cache, count: usize) -> Vec<usize> {
+    (0..count).filter(|number| cache.has(&key(&number.to_string()))).collect()
+}
+
+fn store(cache: &Cache, numbers: std::ops::Range<usize>) {
+    numbers.for_each(|number| cache.store(&key(&number.to_string()), &kernel()).unwrap());
+}
+
+#[test]
+fn the_least_recently_used_go_when_the_cache_is_over_its_limit() {
+    let temp = TempDir::new().unwrap();
+    let cache = Cache::at(temp.path().into()).with_limit(ByteSize::kib(40));
+    store(&cache, 0..10);
+    assert_eq!(cache.usage().unwrap(), Usage { kernels: 10, bytes: 40 << 10 });
+
+    cache.load(&key("0")).unwrap().unwrap();
+    cache.load(&key("2")).unwrap().unwrap();
+    store(&cache, 10..11);
+    assert_eq!(present(&cache, 11), [0, 2, 4, 5, 6, 7, 8, 9, 10]);
+}
+
+#[test]
+fn the_limit_holds_whatever_became_of_the_ledger() {
+    for ledger in [None, Some(&b"torn"[..]), Some(&[0xff; 16])] {
+        let temp = TempDir::new().unwrap();
+        let cache = Cache::at(temp.path().into());
+        store(&cache, 0..20);
+        let path = temp.path().join("kernels/.cuprous-ledger");
+        fs::remove_file(&path).unwrap();
+        ledger.inspect(|bytes| fs::write(&path, bytes).unwrap());
+
+        store(&cache.clone().with_limit(ByteSize::kib(16)), 20..21);
+        assert_eq!(present(&cache, 21), [18, 19, 20], "{ledger:?}");
+    }
+}
+
+#[test]
+fn neither_evicting_nor_clearing_touches_the_users_own_files() {
+    let (_temp, cache, entry) = filled();
+    let own = [entry.with_file_name("add.cu"), cache.dir().join("notes")];
+    own.iter().for_each(|path| fs::write(path, [0; 9000]).unwrap());
+    let evidence = cache.keep_evidence("ret;").unwrap();
+
+    assert_eq!(cache.clear().unwrap(), Usage { kernels: 1, bytes: 8 << 10 });
+    assert!(!entry.exists() && !evidence.exists());
+    store(&cache.clone().with_limit(ByteSize::b(0)), 0..1);
+    assert_eq!(cache.usage().unwrap(), Usage { kernels: 0, bytes: 0 });
+    assert!(own.iter().all(|path| path.exists()));
+}
+
+#[test]
+fn a_kernel_has_one_claim_at_a_time() {
+    let (_temp, cache, _) = filled();
+    let claim = cache.try_claim(&key("a")).unwrap().unwrap();
+    assert!(cache.try_claim(&key("a")).unwrap().is_none());
+    assert!(cache.try_claim(&key("b")).unwrap().is_some());
+    drop(claim);
+    assert!(cache.try_claim(&key("a")).unwrap().is_some());
 }
 
 #[test]
