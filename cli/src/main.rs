@@ -1,6 +1,7 @@
 //! The `cuprous` command.
 
 mod commands;
+mod inputs;
 mod layout;
 
 use std::process::ExitCode;

@@ -1,38 +1,49 @@
 //! The driver's side: a kernel's code, from the cache or else from a worker.
 
 use std::fmt::Display;
-use std::io;
+use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Once;
 use std::thread;
+use std::time::{Duration, Instant};
 
 use kernel_abi::{CompileError, CompileRequest, CompiledKernel};
-use kernel_cache::{BuildId, Cache, Key};
+use kernel_cache::{BuildId, Cache, Claim, Key};
+use tempfile::NamedTempFile;
 
-use crate::Error;
-use crate::pool::Pool;
-use crate::protocol::Answer;
-use crate::worker::Worker;
+use crate::lookahead::Guesses;
+use crate::workers::Workers;
+use crate::{Error, Limits};
+
+/// Between looks at a kernel that another thread or process is compiling.
+const RIVAL_POLL: Duration = Duration::from_millis(5);
 
 /// Gives the code for kernels. Many threads may use one at once.
 pub struct Compiler {
-    program: PathBuf,
+    pub(crate) workers: Workers,
+    pub(crate) guesses: Guesses,
     cache: Result<Cache, kernel_cache::Error>,
     cache_warning: Once,
-    pool: Pool,
+    wait_warning: Once,
+}
+
+/// A kernel's place in the cache, if there is a cache, and the build that may fill it.
+pub(crate) struct Entry<'a> {
+    build: Option<BuildId>,
+    pub place: Option<(&'a Cache, Key)>,
 }
 
 impl Compiler {
     /// `program` is the `cuprous` executable. The cache is the user's, and there is up to one
     /// worker for each core. Nothing is started or read until a kernel is asked for.
     pub fn new(program: PathBuf) -> Self {
-        let cores = thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
         Self {
-            program,
+            workers: Workers::new(program),
+            guesses: Guesses::default(),
             cache: Cache::from_env(),
             cache_warning: Once::new(),
-            pool: Pool::new(cores),
+            wait_warning: Once::new(),
         }
     }
 
@@ -40,8 +51,14 @@ impl Compiler {
         Self { cache: Ok(cache), ..self }
     }
 
-    pub fn with_max_workers(self, limit: NonZeroUsize) -> Self {
-        Self { pool: Pool::new(limit), ..self }
+    pub fn with_limits(mut self, limits: Limits) -> Self {
+        self.workers.limits = limits;
+        self
+    }
+
+    pub fn with_max_workers(self, workers: NonZeroUsize) -> Self {
+        let limits = Limits { workers, ..self.workers.limits };
+        self.with_limits(limits)
     }
 
     /// The code of `kernel` for `target`.
@@ -55,30 +72,79 @@ impl Compiler {
         reached: impl IntoIterator<Item = &'a str>,
         request: impl FnOnce() -> CompileRequest,
     ) -> Result<CompiledKernel, Error> {
-        // Read every time, since cuprous may be upgraded under a running program.
-        let build = BuildId::of(&self.program).map_err(|cause| self.unavailable(cause))?;
-        let entry = self
-            .usable_cache(build.as_ref())
-            .map(|(cache, build)| (cache, Key::new(build, target, kernel, reached)));
-        if let Some((cache, key)) = &entry
-            && let Some(Some(compiled)) = self.or_warn(cache.load(key))
-        {
-            tracing::debug!("found `{kernel}` in the cache");
-            return Ok(compiled);
-        }
+        let entry = self.entry(kernel, target, reached)?;
+        self.stored(&entry, kernel).map_or_else(|| self.obtain(&entry, &request()), Ok)
+    }
 
-        let compiled = self.compile(&request(), &build)??;
-        if let Some((cache, key)) = &entry
-            && BuildId::of(&self.program).is_ok_and(|now| now == build)
+    pub(crate) fn entry<'a>(
+        &self,
+        kernel: &str,
+        target: &str,
+        reached: impl IntoIterator<Item = &'a str>,
+    ) -> Result<Entry<'_>, Error> {
+        let build = self.workers.build()?;
+        let unknown_build = || format!("{} has no ELF build id", self.workers.program().display());
+        let place = self.or_warn(self.cache.as_ref()).and_then(|cache| {
+            let build = self.or_warn(build.as_ref().ok_or_else(unknown_build))?;
+            Some((cache, Key::new(build, target, kernel, reached)))
+        });
+        Ok(Entry { build, place })
+    }
+
+    pub(crate) fn stored(&self, entry: &Entry, kernel: &str) -> Option<CompiledKernel> {
+        let (cache, key) = entry.place?;
+        let found = self.or_warn(cache.load(&key))?;
+        found.inspect(|_| tracing::debug!("found `{kernel}` in the cache"))
+    }
+
+    /// A kernel that the cache lacked, from whoever is compiling it or else from a worker.
+    pub(crate) fn obtain(
+        &self,
+        entry: &Entry,
+        request: &CompileRequest,
+    ) -> Result<CompiledKernel, Error> {
+        let (start, limits) = (Instant::now(), &self.workers.limits);
+        let waiting = || {
+            if start.elapsed() > limits.unexplained {
+                self.wait_warning.call_once(|| explain_wait(&request.kernel));
+            }
+        };
+        let mut claim: Option<Claim> = None;
+        while let Some((cache, key)) = entry.place
+            && let Some(attempt) = self.or_warn(cache.try_claim(&key))
         {
-            self.or_warn(cache.store(key, &compiled));
+            claim = attempt;
+            if let Some(compiled) = self.stored(entry, &request.kernel) {
+                return Ok(compiled);
+            }
+            if claim.is_some() || start.elapsed() > limits.rival {
+                break;
+            }
+            waiting();
+            thread::sleep(RIVAL_POLL);
+        }
+        let result = self.fill(entry, request, &waiting);
+        drop(claim);
+        result.map_err(|error| self.with_evidence(error, request))
+    }
+
+    pub(crate) fn fill(
+        &self,
+        entry: &Entry,
+        request: &CompileRequest,
+        waiting: &dyn Fn(),
+    ) -> Result<CompiledKernel, Error> {
+        let compiled = self.workers.compile(request, &entry.build, waiting)?;
+        if let Some((cache, key)) = entry.place
+            && self.workers.build().is_ok_and(|now| now == entry.build)
+        {
+            self.or_warn(cache.store(&key, &compiled));
         }
         Ok(compiled)
     }
 
-    fn usable_cache<'a>(&self, build: Option<&'a BuildId>) -> Option<(&Cache, &'a BuildId)> {
-        let unknown_build = || format!("{} has no ELF build id", self.program.display());
-        Some((self.or_warn(self.cache.as_ref())?, self.or_warn(build.ok_or_else(unknown_build))?))
+    pub(crate) fn cache_has_failed(&self) -> bool {
+        self.cache_warning.is_completed()
     }
 
     /// A fault in the cache costs one warning, not the run.
@@ -87,42 +153,29 @@ impl Compiler {
         result.map_err(|fault| self.cache_warning.call_once(|| warn(fault))).ok()
     }
 
-    fn compile(&self, request: &CompileRequest, build: &Option<BuildId>) -> Result<Answer, Error> {
-        let mut turn = self.pool.take_turn();
-        if let Some(outdated) = turn.worker.take_if(|worker| worker.build != *build) {
-            outdated.stop();
+    /// The PTX may exist only in the application's memory, and a report of our fault needs it.
+    fn with_evidence(&self, error: Error, request: &CompileRequest) -> Error {
+        if !matches!(error, Error::WorkerLost { .. } | Error::Compile(CompileError::Internal(_))) {
+            return error;
         }
-        loop {
-            let is_new = turn.worker.is_none();
-            let start = || Worker::start(&self.program, build.clone());
-            let worker = turn.worker.take().map_or_else(start, Ok);
-            let mut worker = worker.map_err(|cause| self.unavailable(cause))?;
-            match worker.compile(request) {
-                // LLVM or LLD may be in no state to go on.
-                Ok(answer @ Err(CompileError::Internal(_))) => {
-                    worker.stop();
-                    return Ok(answer);
-                }
-                Ok(answer) => {
-                    turn.worker = Some(worker);
-                    return Ok(answer);
-                }
-                Err(fault) if is_new => return Err(lost(request, &fault, worker.stop())),
-                // It may only have been idle for too long, so a new one gets the request.
-                Err(_) => _ = worker.stop(),
-            }
+        let in_cache = self.cache.as_ref().ok().and_then(|it| it.keep_evidence(&request.ptx).ok());
+        match in_cache.filter(|path| path.exists()).map_or_else(|| keep(&request.ptx), Ok) {
+            Ok(ptx) => Error::WithEvidence { error: error.into(), ptx },
+            Err(_) => error,
         }
-    }
-
-    fn unavailable(&self, cause: io::Error) -> Error {
-        Error::WorkerUnavailable { program: self.program.clone(), cause }
     }
 }
 
-fn lost(request: &CompileRequest, fault: &io::Error, ending: String) -> Error {
-    let cause = match fault.kind() {
-        io::ErrorKind::InvalidData => format!("its answer cannot be read: {fault}; {ending}"),
-        _ => ending,
-    };
-    Error::WorkerLost { kernel: request.kernel.clone(), cause }
+fn keep(ptx: &str) -> io::Result<PathBuf> {
+    kernel_cache::allow_size(ptx.len() as u64)?;
+    let mut file = NamedTempFile::with_suffix("-cuprous.ptx")?;
+    file.write_all(ptx.as_bytes())?;
+    Ok(file.keep()?.1)
+}
+
+fn explain_wait(kernel: &str) {
+    tracing::warn!(
+        "cuprous is compiling `{kernel}`, which takes a while; \
+         later runs use the cache, which `cuprous precompile` can fill beforehand"
+    );
 }

@@ -5,17 +5,23 @@
 //! carries requests and answers. Whatever it prints is kept aside, to explain a crash.
 
 mod client;
+mod limits;
+mod lookahead;
 mod pool;
 mod protocol;
 mod server;
+mod source;
 mod worker;
+mod workers;
 
 use std::io;
 use std::path::PathBuf;
 
 pub use client::Compiler;
 use kernel_abi::CompileError;
+pub use limits::{BadLimit, Limits};
 pub use server::serve;
+pub use source::Source;
 
 /// Why a [`Compiler`] has no code for a kernel. The text is ready to show, and begins `error:`.
 #[derive(Debug, thiserror::Error)]
@@ -31,4 +37,7 @@ pub enum Error {
     WorkerUnavailable { program: PathBuf, cause: io::Error },
     #[error("error: the compile worker ended while it compiled `{kernel}` ({cause})")]
     WorkerLost { kernel: String, cause: String },
+    /// A fault of cuprous's own, and the file from which `cuprous compile` can repeat it.
+    #[error("{error}\n  = note: the kernel's PTX is kept in {}", ptx.display())]
+    WithEvidence { error: Box<Error>, ptx: PathBuf },
 }

@@ -4,10 +4,10 @@ use std::num::NonZeroUsize;
 use std::process;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
-use crate::worker::Worker;
+use crate::worker::{TICK, Worker};
 
+#[derive(Default)]
 pub(crate) struct Pool {
-    limit: NonZeroUsize,
     state: Mutex<State>,
     turn_ended: Condvar,
 }
@@ -27,15 +27,14 @@ pub(crate) struct Turn<'a> {
 }
 
 impl Pool {
-    pub(crate) fn new(limit: NonZeroUsize) -> Self {
-        Self { limit, state: Mutex::default(), turn_ended: Condvar::new() }
-    }
-
-    /// Waits for a turn, which comes with an idle worker if there is one.
-    pub(crate) fn take_turn(&self) -> Turn<'_> {
-        let all_taken = |state: &mut State| state.turns == self.limit.get();
-        let waited = self.turn_ended.wait_while(self.state(), all_taken);
-        let mut state = waited.unwrap_or_else(PoisonError::into_inner);
+    /// Waits for one of `limit` turns, which comes with an idle worker if there is one.
+    pub(crate) fn take_turn(&self, limit: NonZeroUsize, waiting: &dyn Fn()) -> Turn<'_> {
+        let mut state = self.state();
+        while state.turns >= limit.get() {
+            waiting();
+            let waited = self.turn_ended.wait_timeout(state, TICK);
+            state = waited.unwrap_or_else(PoisonError::into_inner).0;
+        }
         state.turns += 1;
         Turn { pool: self, worker: state.idle.pop() }
     }

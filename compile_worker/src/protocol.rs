@@ -1,4 +1,5 @@
-//! Messages between driver and worker: a length, then that many bytes of MessagePack.
+//! Messages between driver and worker: a length, then that many bytes of MessagePack. A length of
+//! 0 is a sign of life.
 //!
 //! Fields carry their names, so a worker of another version is understood or refused, never
 //! misread.
@@ -12,15 +13,23 @@ use serde::de::DeserializeOwned;
 /// What a worker sends for each `CompileRequest`.
 pub(crate) type Answer = Result<CompiledKernel, CompileError>;
 
+const SIGN_OF_LIFE: [u8; 8] = [0; 8];
+
 pub(crate) fn send(mut channel: impl Write, message: &impl Serialize) -> io::Result<()> {
     let body = rmp_serde::to_vec_named(message).map_err(io::Error::other)?;
     channel.write_all(&(body.len() as u64).to_le_bytes())?;
     channel.write_all(&body)
 }
 
+pub(crate) fn send_sign_of_life(mut channel: impl Write) -> io::Result<()> {
+    channel.write_all(&SIGN_OF_LIFE)
+}
+
 pub(crate) fn receive<T: DeserializeOwned>(mut channel: impl Read) -> io::Result<T> {
-    let mut length = [0; 8];
-    channel.read_exact(&mut length)?;
+    let mut length = SIGN_OF_LIFE;
+    while length == SIGN_OF_LIFE {
+        channel.read_exact(&mut length)?;
+    }
     // Grown as bytes arrive, so that a wild length allocates nothing.
     let mut body = Vec::new();
     channel.take(u64::from_le_bytes(length)).read_to_end(&mut body)?;

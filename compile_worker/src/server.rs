@@ -1,15 +1,16 @@
 //! The worker's side: answers requests while there are any.
 
-use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
-use std::sync::mpsc::{self, Sender};
-use std::thread;
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::Duration;
+use std::{fs, io, thread};
 
 use kernel_abi::{CompileError, CompileRequest, CompiledKernel};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::protocol;
+use crate::worker::TICK;
 
 /// Programs compile in bursts. Between them a worker gives its memory back.
 const IDLE_LIMIT: Duration = Duration::from_secs(10);
@@ -27,14 +28,32 @@ pub fn serve(
     if channel.local_addr().is_err() {
         return Err(io::Error::other("a worker is started by libcuda.so.1, not by hand"));
     }
+    // If memory runs out, the kernel is to kill this process and not the application.
+    _ = fs::write("/proc/self/oom_score_adj", "1000");
+    // The application's limit is for its own files, and linking needs two.
+    let file_size = getrlimit(Resource::Fsize);
+    setrlimit(Resource::Fsize, Rlimit { current: file_size.maximum, ..file_size })?;
 
     let (sender, requests) = mpsc::channel();
     let incoming = channel.try_clone()?;
     thread::Builder::new().spawn(move || listen(&incoming, &sender))?;
     while let Ok(request) = requests.recv_timeout(IDLE_LIMIT) {
-        protocol::send(&channel, &compile(request))?;
+        protocol::send(&channel, &showing_life(&channel, || compile(request)))?;
     }
     Ok(())
+}
+
+fn showing_life<T>(channel: &UnixStream, work: impl FnOnce() -> T) -> T {
+    thread::scope(|scope| {
+        let (_working, done) = mpsc::channel::<()>();
+        scope.spawn(move || {
+            while done.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+                // `listen` notices if the application is gone.
+                _ = protocol::send_sign_of_life(channel);
+            }
+        });
+        work()
+    })
 }
 
 /// Passes requests on, and ends the process when the application hangs up.

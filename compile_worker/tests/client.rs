@@ -9,9 +9,9 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{env, fs, thread};
 
-use compile_worker::{Compiler, Error};
+use compile_worker::{Compiler, Error, Limits};
 use kernel_abi::CompileRequest;
-use kernel_cache::Cache;
+use kernel_cache::{BuildId, Cache, Key};
 use tempfile::TempDir;
 
 const MOCK: &str = env!("CARGO_BIN_EXE_mock_worker");
@@ -40,6 +40,16 @@ fn assert_error(result: Result<impl Debug, Error>, parts: &[&str]) {
     let message = result.unwrap_err().to_string();
     assert!(message.starts_with("error: "), "{message}");
     assert!(parts.iter().all(|part| message.contains(part)), "{message}");
+}
+
+/// Takes the PTX that was kept, for an error that has these parts.
+#[track_caller]
+fn evidence(result: Result<String, Error>, parts: &[&str]) -> String {
+    let Err(Error::WithEvidence { ptx, .. }) = &result else { panic!("{result:?}") };
+    let (path, text) = (ptx.display().to_string(), fs::read_to_string(ptx).unwrap());
+    fs::remove_file(ptx).unwrap();
+    assert_error(result, &[parts, &[&path]].concat());
+    text
 }
 
 /// The limit is far beyond need: it only turns a hang into a failure.
@@ -105,7 +115,7 @@ fn a_worker_is_reused_until_it_reports_a_fault_of_its_own() {
     let compiler = uncached();
     let pid = ask(&compiler, "pid", "").unwrap();
     assert_error(ask(&compiler, "refuse", ""), &[&pid]);
-    assert_error(ask(&compiler, "fail", ""), &[&pid]);
+    assert_eq!(evidence(ask(&compiler, "fail", "its text"), &[&pid]), "its text");
     assert_ne!(ask(&compiler, "pid", "").unwrap(), pid);
 }
 
@@ -123,8 +133,39 @@ fn threads_compile_in_parallel_on_a_bounded_number_of_workers() {
 #[test]
 fn a_crash_is_an_error_with_the_workers_last_words() {
     let compiler = uncached();
-    assert_error(ask(&compiler, "crash", ""), &["`crash`", "SIGABRT", "LLVM ERROR: out of cheese"]);
+    let parts = ["`crash`", "SIGABRT", "LLVM ERROR: out of cheese"];
+    assert_eq!(evidence(ask(&compiler, "crash", "the cause"), &parts), "the cause");
     assert_eq!(ask(&compiler, "next", "").unwrap(), "next");
+}
+
+#[test]
+fn a_second_worker_takes_over_from_one_that_dies() {
+    let temp = TempDir::new().unwrap();
+    let witness = temp.path().join("crashed");
+    ask(&uncached(), "crash once", witness.to_str().unwrap()).unwrap();
+    assert!(witness.exists());
+}
+
+#[test]
+fn a_worker_that_falls_silent_is_stopped() {
+    let limits = Limits { silence: Duration::from_millis(500), ..Limits::default() };
+    evidence(ask(&uncached().with_limits(limits), "freeze", ""), &["hung for 500ms"]);
+}
+
+#[test]
+fn a_worker_that_lives_but_never_answers_is_stopped() {
+    let limits = Limits { time: Duration::from_millis(500), ..Limits::default() };
+    evidence(ask(&uncached().with_limits(limits), "loop", ""), &["CUPROUS_COMPILE_TIMEOUT"]);
+}
+
+#[test]
+fn a_rival_that_never_finishes_is_not_waited_for() {
+    let temp = TempDir::new().unwrap();
+    let build = BuildId::of(Path::new(MOCK)).unwrap().unwrap();
+    let claim = Cache::at(temp.path().into()).try_claim(&Key::new(&build, "gfx1100", "k", ["a"]));
+    assert!(matches!(claim, Ok(Some(_))));
+    let limits = Limits { rival: Duration::from_millis(50), ..Limits::default() };
+    assert_eq!(ask(&compiler(MOCK, temp.path()).with_limits(limits), "k", "a").unwrap(), "ka");
 }
 
 #[test]

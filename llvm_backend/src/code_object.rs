@@ -1,7 +1,8 @@
 //! Links objects into a code object, and reads back what the driver must know of it.
 
 use std::ffi::OsStr;
-use std::io;
+use std::path::Path;
+use std::{env, io};
 
 use kernel_abi::{AddressTable, CompileError, CompiledKernel, Slot};
 use object::read::elf::ElfFile64;
@@ -23,8 +24,8 @@ const USES_DYNAMIC_STACK: u32 = 1 << 11;
 /// Links the objects of one or more kernels into one code object.
 pub fn link(objects: &[Vec<u8>]) -> Result<Vec<u8>, CompileError> {
     // LLD takes files, not buffers.
-    let through_files = || -> io::Result<Vec<u8>> {
-        let folder = tempfile::tempdir()?;
+    let through_files = |parent: &Path| -> io::Result<Vec<u8>> {
+        let folder = tempfile::tempdir_in(parent)?;
         let output = folder.path().join("linked");
         let inputs: Vec<_> =
             (0..objects.len()).map(|n| folder.path().join(format!("{n}.o"))).collect();
@@ -36,7 +37,9 @@ pub fn link(objects: &[Vec<u8>]) -> Result<Vec<u8>, CompileError> {
         Session::start().link(&arguments).map_err(io::Error::other)?;
         std::fs::read(output)
     };
-    through_files().map_err(|error| internal(format!("cannot link the code object: {error}")))
+    // Memory comes first, since the disk may be full.
+    let linked = through_files(Path::new("/dev/shm")).or_else(|_| through_files(&env::temp_dir()));
+    linked.map_err(|error| internal(format!("cannot link the code object: {error}")))
 }
 
 pub(crate) fn describe(

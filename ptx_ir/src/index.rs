@@ -132,6 +132,13 @@ impl ModuleIndex {
         self.kernels.iter().map(String::as_str)
     }
 
+    /// The same, in the order of the text.
+    pub fn kernels_as_written(&self) -> Vec<&str> {
+        let mut kernels: Vec<_> = self.kernels().collect();
+        kernels.sort_by_cached_key(|&name| self.by_name[name].last());
+        kernels
+    }
+
     pub fn has_kernel(&self, name: &str) -> bool {
         self.kernels.contains(name)
     }

@@ -2,7 +2,7 @@
 
 use std::env;
 use std::fmt;
-use std::process::{Command, ExitStatus};
+use std::process::{Command, ExitStatus, Output};
 
 use anyhow::{Context, Result, ensure};
 
@@ -13,7 +13,9 @@ use crate::workspace_dir;
 pub struct Outcome {
     pub status: ExitStatus,
     pub stdout: String,
+    /// Without the driver's notice of a slow compile, which depends on how busy the machine is.
     pub stderr: String,
+    pub slow_compile_notices: usize,
     command: String,
 }
 
@@ -21,12 +23,7 @@ impl Outcome {
     /// Runs `command` to its end. Panics if it cannot be started.
     pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap_or_else(|e| panic!("cannot start {command:?}: {e}"));
-        Self {
-            status: output.status,
-            stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
-            stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
-            command: format!("{command:?}"),
-        }
+        Self { command: format!("{command:?}"), ..output.into() }
     }
 
     #[track_caller]
@@ -56,9 +53,24 @@ impl Outcome {
     }
 }
 
+impl From<Output> for Outcome {
+    fn from(Output { status, stdout, stderr }: Output) -> Self {
+        let stderr = String::from_utf8_lossy(&stderr);
+        let is_notice = |line: &&str| line.starts_with("warning: cuprous is compiling");
+        let lines = || stderr.split_inclusive('\n');
+        Self {
+            status,
+            stdout: String::from_utf8_lossy(&stdout).into_owned(),
+            stderr: lines().filter(|line| !is_notice(line)).collect(),
+            slow_compile_notices: lines().filter(is_notice).count(),
+            command: String::new(),
+        }
+    }
+}
+
 impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { status, stdout, stderr, command } = self;
+        let Self { status, stdout, stderr, command, .. } = self;
         write!(f, "{command}\n{status}\n--- stdout\n{stdout}--- stderr\n{stderr}")
     }
 }

@@ -1,8 +1,10 @@
 //! The subcommands, one to a module.
 
+mod cache;
 mod check;
 mod compile;
 mod doctor;
+mod precompile;
 mod run;
 mod selftest;
 mod worker;
@@ -14,6 +16,8 @@ pub enum Command {
     Run(run::Args),
     Check(check::Args),
     Compile(compile::Args),
+    Precompile(precompile::Args),
+    Cache(cache::Args),
     Doctor(doctor::Args),
     Selftest(selftest::Args),
     /// Compile kernels for libcuda.so.1, which starts this itself
@@ -27,6 +31,8 @@ impl Command {
             Self::Run(args) => run::run(args),
             Self::Check(args) => check::run(args),
             Self::Compile(args) => compile::run(args),
+            Self::Precompile(args) => precompile::run(args),
+            Self::Cache(args) => cache::run(args),
             Self::Doctor(args) => doctor::run(args),
             Self::Selftest(args) => selftest::run(args),
             Self::Worker => worker::run(),

@@ -5,6 +5,7 @@ use std::time::Duration;
 use std::{env, fs, io, process, thread};
 
 use kernel_abi::{CompileError, CompileRequest, CompiledKernel, Signature};
+use rustix::process::Signal;
 
 fn main() -> io::Result<()> {
     compile_worker::serve(|request| {
@@ -28,6 +29,14 @@ fn obey(CompileRequest { kernel, ptx, .. }: CompileRequest) -> Result<String, Co
         "crash" => {
             eprintln!("LLVM ERROR: out of cheese");
             process::abort()
+        }
+        "crash once" if fs::create_dir(&ptx).is_ok() => process::abort(),
+        "loop" => loop {
+            thread::park();
+        },
+        "freeze" => {
+            rustix::process::kill_process(rustix::process::getpid(), Signal::STOP).unwrap();
+            Ok("thawed".to_owned())
         }
         "inheritance" => {
             let files = fs::read_dir("/proc/self/fd").unwrap();

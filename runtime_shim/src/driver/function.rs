@@ -88,7 +88,11 @@ impl Function {
         let function =
             FUNCTIONS.all_where(|it| it.loaded.get().is_some_and(|it| it.is(loaded))).pop()?;
         let Kernel { library, name, .. } = &*function.kernel;
-        library.index.excerpt(name.to_str().ok()?)?.show_at(place, &library.name, message)
+        library.source.index.excerpt(name.to_str().ok()?)?.show_at(
+            place,
+            &library.source.name,
+            message,
+        )
     }
 
     pub fn is_loaded(&self) -> bool {

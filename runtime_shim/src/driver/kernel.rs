@@ -4,7 +4,7 @@ use std::ffi::{CString, c_int};
 use std::sync::Arc;
 
 use compile_worker::Error as CompileFailure;
-use kernel_abi::{CompileError, CompileRequest, CompiledKernel};
+use kernel_abi::{CompileError, CompiledKernel};
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 
@@ -86,20 +86,14 @@ impl Kernel {
 
     fn translate(&self, gpu: &'static Gpu) -> Result<Translation> {
         let (name, target) = (self.name.to_string_lossy(), &gpu.info.target);
-        let excerpt = self.library.index.excerpt(&name).ok_or(Code::NOT_FOUND)?;
-        let request = || CompileRequest {
-            source_name: self.library.name.clone(),
-            ptx: excerpt.to_ptx(),
-            kernel: name.to_string(),
-            target: target.clone(),
-        };
-        let constants = self.library.index.variables().iter().filter(|it| it.is_constant);
+        let source = &self.library.source;
+        let constants = source.index.variables().iter().filter(|it| it.is_constant);
         Ok(Translation {
-            compiled: Driver::get()?.compiler.kernel(&name, target, excerpt.pieces(), request)?,
+            compiled: Driver::get()?.compiler.kernel_of(source, &name, target)?,
             preferences: Mutex::default(),
             gpu,
             name: self.name.clone(),
-            ptx_architecture: self.library.index.target_sm(),
+            ptx_architecture: source.index.target_sm(),
             constant_bytes: constants
                 .map(|variable| variable.size as u32)
                 .fold(0, u32::saturating_add),

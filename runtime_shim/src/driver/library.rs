@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::Arc;
 
+use compile_worker::Source;
 use ptx_ir::index::{Diagnosis, ModuleIndex};
 
 use super::handles::{Children, Table};
@@ -17,9 +18,7 @@ static LIBRARIES: Table<Library> = Table::new();
 
 pub struct Library {
     pub handle: Handle,
-    /// What diagnostics call the PTX.
-    pub(super) name: String,
-    pub(super) index: ModuleIndex,
+    pub(super) source: Arc<Source>,
     pub(super) variables: Variables,
     kernels: Children<String, Kernel>,
     /// By context.
@@ -49,9 +48,8 @@ impl Library {
         tracing::debug!("indexed {name}, which has {} kernels", index.kernels().count());
         Ok(LIBRARIES.add(|handle| Self {
             handle,
-            name,
             variables: Variables::new(index.variables()),
-            index,
+            source: Source::new(name, index),
             kernels: Children::new(),
             modules: Children::new(),
         }))
@@ -70,15 +68,15 @@ impl Library {
     }
 
     pub fn diagnose(&self) -> Option<Diagnosis> {
-        self.index.diagnose(&self.name)
+        self.source.index.diagnose(&self.source.name)
     }
 
     pub fn kernel_names(&self) -> impl Iterator<Item = &str> {
-        self.index.kernels()
+        self.source.index.kernels()
     }
 
     pub fn kernel(self: &Arc<Self>, name: &str) -> Result<Arc<Kernel>> {
-        if !self.index.has_kernel(name) {
+        if !self.source.index.has_kernel(name) {
             return Err(Code::NOT_FOUND.into());
         }
         let devices = Driver::get()?.devices.len();

@@ -35,7 +35,7 @@ mod variables;
 use std::ffi::c_int;
 use std::sync::{Arc, OnceLock};
 
-use compile_worker::Compiler;
+use compile_worker::{Compiler, Limits};
 use hip_api::{DeviceChoice, Selection};
 use kernel_abi::Capability;
 use parking_lot::Mutex;
@@ -67,7 +67,7 @@ static DRIVER: OnceLock<Result<Driver>> = OnceLock::new();
 pub struct Driver {
     pub devices: Vec<Device>,
     pub capability: Capability,
-    compiler: Compiler,
+    compiler: Arc<Compiler>,
 }
 
 pub struct Device {
@@ -103,6 +103,7 @@ impl Driver {
         let capability =
             Capability::from_env().map_err(|error| Error::new(Code::INVALID_VALUE, error))?;
         let choice = DeviceChoice::from_env().map_err(|e| Error::new(Code::INVALID_VALUE, e))?;
+        let limits = Limits::from_env().map_err(|e| Error::new(Code::INVALID_VALUE, e))?;
         let lib_dir = process::lib_dir()?;
         let Selection { hip, fallback_reason } =
             choice.open(lib_dir).map_err(|e| Error::new(Code::NO_DEVICE, e))?;
@@ -120,7 +121,9 @@ impl Driver {
         Ok(Self {
             devices: Gpu::all(hip, Function::show_place).iter().map(device).collect(),
             capability,
-            compiler: Compiler::new(lib_dir.with_file_name("bin").join("cuprous")),
+            compiler: Compiler::new(lib_dir.with_file_name("bin").join("cuprous"))
+                .with_limits(limits)
+                .into(),
         })
     }
 }

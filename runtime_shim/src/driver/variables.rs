@@ -34,12 +34,12 @@ impl Variables {
 
 impl Library {
     pub fn is_managed(&self, name: &str) -> Result<bool> {
-        Ok(self.index.variables()[self.variables.number(name)?].managed)
+        Ok(self.source.index.variables()[self.variables.number(name)?].managed)
     }
 
     /// The address and the size of a variable, as `context` sees it.
     pub fn variable(&self, name: &str, context: &Arc<Context>) -> Result<(Address, usize)> {
-        let declared = self.index.variables();
+        let declared = self.source.index.variables();
         let wanted = self.variables.number(name)?;
         let owner = |number: usize| (!declared[number].managed).then_some(context);
         let key = |number| (number, owner(number).map(|context| context.handle));

@@ -5,16 +5,16 @@ use std::slice;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Result;
-use fatbin::{FileError, Image, Inventory, Ptx};
+use fatbin::{Inventory, Ptx};
 use indicatif::ProgressBar;
 use kernel_abi::Capability;
 use ptx_ir::check::{self, Verdict};
 use ptx_parser::{Diagnostic, MOST_SHOWN};
 use rayon::prelude::*;
 
-use super::inputs::Input;
 use super::libraries;
 use super::report::{Fault, File, Kernel, Library, Module};
+use crate::inputs::{self, Group, Input};
 
 pub struct Examiner<'a> {
     syntax_only: bool,
@@ -42,18 +42,13 @@ impl<'a> Examiner<'a> {
     fn contents(&self, path: &str, input: Input) -> Result<(Vec<Library>, Vec<Module>)> {
         let (size, is_named) = (input.size, input.is_named);
         let bytes = input.read()?;
-        let Inventory { images, libraries } = match bytes.as_deref().map(Inventory::of) {
-            // Its members are files of their own.
-            Some(Err(FileError::ThinArchive)) if !is_named => Inventory::default(),
-            inventory => inventory.transpose()?.unwrap_or_default(),
-        };
-        let groups = self.link_groups(images);
+        let Inventory { images, libraries } = inputs::inventory(bytes.as_deref(), is_named)?;
+        let groups = inputs::groups(path, images, !self.syntax_only);
         let share = size / groups.len().max(1) as u64;
         self.progress.inc(size - share * groups.len() as u64);
 
-        let modules = groups.par_iter().enumerate().filter_map(|(index, group)| {
-            let number = (groups.len() > 1).then_some(index + 1);
-            let module = self.module(module_name(path, &group[0], number), group);
+        let modules = groups.into_par_iter().filter_map(|group| {
+            let module = self.module(group);
             self.progress.inc(share);
             module
         });
@@ -72,31 +67,11 @@ impl<'a> Examiner<'a> {
         }
     }
 
-    /// The images that the driver loads together: those that were compiled separately, and each of
-    /// the others alone.
-    fn link_groups<'f>(&self, images: Vec<Image<'f>>) -> Vec<Vec<Image<'f>>> {
-        let (linked, whole): (Vec<_>, _) =
-            images.into_iter().partition(|image| image.separately_compiled && !self.syntax_only);
-        let alone = whole.into_iter().map(|image| vec![image]);
-        alone.chain((!linked.is_empty()).then_some(linked)).collect()
-    }
-
-    fn module(&self, name: String, images: &[Image]) -> Option<Module> {
-        let images: Vec<_> = images.iter().map(|image| image.bytes).collect();
-        let refusal = match fatbin::link_ptx(&images, self.capability.0) {
-            Ok(ptx) => return Some(self.ptx(name, ptx)),
-            Err(refusal) => refusal,
-        };
-        // The kernels' names only add to a refusal that stands without them.
-        let outlines: Vec<_> = images
-            .iter()
-            .map(|it| fatbin::outline(it).ok().flatten().unwrap_or_default())
-            .collect();
-        let is_empty = outlines.iter().all(|outline| outline.is_empty);
-        let kernels = outlines.into_iter().flat_map(|outline| outline.kernels).collect();
-        // The driver refuses an image only when the program uses something in it.
-        let matters = !is_empty || !matches!(refusal, fatbin::Error::NoPtx { .. });
-        matters.then(|| refused(name, kernels, refusal))
+    fn module(&self, group: Group) -> Option<Module> {
+        Some(match group.ptx(self.capability)? {
+            Ok(ptx) => self.ptx(group.name, ptx),
+            Err((kernels, refusal)) => refused(group.name, kernels, refusal),
+        })
     }
 
     fn ptx(&self, name: String, Ptx { text, source_name }: Ptx) -> Module {
@@ -124,13 +99,6 @@ impl<'a> Examiner<'a> {
         self.progress.set_message(format!("{count} kernels"));
         llvm_backend::TARGETS.iter().try_for_each(|target| target.admits(kernel))
     }
-}
-
-/// As in `libsolver.a(kernels.o)#2`.
-fn module_name(path: &str, image: &Image, number: Option<usize>) -> String {
-    let member = image.member.as_ref().map(|member| format!("({member})"));
-    let number = number.map(|number| format!("#{number}"));
-    format!("{path}{}{}", member.unwrap_or_default(), number.unwrap_or_default())
 }
 
 fn kernel(verdict: Verdict, faults: &[Diagnostic]) -> Kernel {

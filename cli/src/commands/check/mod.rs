@@ -1,7 +1,6 @@
 //! `cuprous check`: says beforehand which kernels will run, and why the others will not.
 
 mod examine;
-mod inputs;
 mod libraries;
 mod report;
 mod text;
@@ -17,6 +16,7 @@ use rayon::prelude::*;
 
 use self::examine::Examiner;
 use self::report::{Report, Status};
+use crate::inputs;
 
 /// The main thread's, on which the compile worker translates, and as much again for nested jobs.
 const STACK_SIZE: usize = 16 << 20;
