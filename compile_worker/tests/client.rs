@@ -14,7 +14,9 @@ use kernel_abi::CompileRequest;
 use kernel_cache::{BuildId, Cache, Key};
 use tempfile::TempDir;
 
-const MOCK: &str = env!("CARGO_BIN_EXE_mock_worker");
+static MOCK: std::sync::LazyLock<&str> = std::sync::LazyLock::new(|| {
+    test_support::build::example("compile_worker", "mock_worker").leak().to_str().unwrap()
+});
 
 fn compiler(program: impl AsRef<Path>, cache: &Path) -> Compiler {
     Compiler::new(program.as_ref().to_owned()).with_cache(Cache::at(cache.to_owned()))
@@ -22,7 +24,7 @@ fn compiler(program: impl AsRef<Path>, cache: &Path) -> Compiler {
 
 /// With a cache that cannot exist, so that every request reaches a worker.
 fn uncached() -> Compiler {
-    compiler(MOCK, Path::new("/dev/null/cache"))
+    compiler(*MOCK, Path::new("/dev/null/cache"))
 }
 
 fn ask(compiler: &Compiler, kernel: &str, ptx: &str) -> Result<String, Error> {
@@ -81,16 +83,16 @@ fn application(shell_prelude: &str, name: &str, role: &Path) -> Command {
 fn text_of_any_size_and_kind_arrives_unchanged() {
     let (kernel, ptx) = ("../a \"b\"\n", "é\0\n".repeat(100_000));
     let cache = TempDir::new().unwrap();
-    assert!(ask(&compiler(MOCK, cache.path()), kernel, &ptx).unwrap() == format!("{kernel}{ptx}"));
+    assert!(ask(&compiler(*MOCK, cache.path()), kernel, &ptx).unwrap() == format!("{kernel}{ptx}"));
 }
 
 #[test]
 fn a_cached_kernel_needs_no_request_even_after_a_move() {
     let temp = TempDir::new().unwrap();
-    let first = ask(&compiler(MOCK, temp.path()), "pid", "a").unwrap();
+    let first = ask(&compiler(*MOCK, temp.path()), "pid", "a").unwrap();
 
     let moved = temp.path().join("moved");
-    symlink(MOCK, &moved).unwrap();
+    symlink(*MOCK, &moved).unwrap();
     let second = compiler(&moved, temp.path());
     let cached = second.kernel("pid", "gfx1100", ["a"], || panic!("a request was made")).unwrap();
     assert_eq!(cached.code_object, first.as_bytes());
@@ -101,7 +103,7 @@ fn a_cached_kernel_needs_no_request_even_after_a_move() {
 fn another_build_uses_neither_the_cache_nor_the_workers_of_this_one() {
     let temp = TempDir::new().unwrap();
     let program = temp.path().join("cuprous");
-    symlink(MOCK, &program).unwrap();
+    symlink(*MOCK, &program).unwrap();
     let compiler = compiler(&program, temp.path());
     ask(&compiler, "pid", "").unwrap();
 
@@ -161,11 +163,11 @@ fn a_worker_that_lives_but_never_answers_is_stopped() {
 #[test]
 fn a_rival_that_never_finishes_is_not_waited_for() {
     let temp = TempDir::new().unwrap();
-    let build = BuildId::of(Path::new(MOCK)).unwrap().unwrap();
+    let build = BuildId::of(Path::new(*MOCK)).unwrap().unwrap();
     let claim = Cache::at(temp.path().into()).try_claim(&Key::new(&build, "gfx1100", "k", ["a"]));
     assert!(matches!(claim, Ok(Some(_))));
     let limits = Limits { rival: Duration::from_millis(50), ..Limits::default() };
-    assert_eq!(ask(&compiler(MOCK, temp.path()).with_limits(limits), "k", "a").unwrap(), "ka");
+    assert_eq!(ask(&compiler(*MOCK, temp.path()).with_limits(limits), "k", "a").unwrap(), "ka");
 }
 
 #[test]

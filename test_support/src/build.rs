@@ -11,7 +11,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use crate::{Cuda, Outcome, lock, program_source, soft_gpu_library, target_dir, tools};
+use crate::{Cuda, Outcome, lock, process, program_source, soft_gpu_library, target_dir, tools};
 
 /// `nvcc SOURCE FLAGS…`: with no flags, a program as a user would build it.
 pub fn nvcc(cuda: Cuda, source: &Path, flags: &[&str]) -> PathBuf {
@@ -35,6 +35,14 @@ pub fn clang_cuda(cuda: Cuda, source: &Path, flags: &[&str]) -> PathBuf {
 /// `cc SOURCE FLAGS…`
 pub fn cc(source: &Path, flags: &[&str]) -> PathBuf {
     compile(Command::new("cc").arg(source).args(flags), source)
+}
+
+/// An example target of one of the workspace's packages, brought up to date.
+pub fn example(package: &str, name: &str) -> PathBuf {
+    let mut build = process::cargo();
+    build.args(["build", "--quiet", "--package", package, "--example", name, "--target-dir"]);
+    Outcome::of(build.arg(target_dir())).assert_success();
+    target_dir().join("debug/examples").join(name)
 }
 
 /// A whole HIP program for gfx1100, whose HIP runtime is the software GPU.

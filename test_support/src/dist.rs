@@ -50,11 +50,13 @@ impl Dist {
     fn build_with(progress: Progress) -> Result<Self> {
         let dist = Self::in_target();
         dist.build_soft_gpu(progress)?;
-        let release =
-            build_packages(&["cuprous", "runtime_shim", "client_hooks", "ptx_tests"], progress)?;
+        // Without its default features, `cuprous` does not build a copy of the rest to carry.
+        let targets = ["--no-default-features", "--lib", "--bins", "--example", "ptx_tests"];
+        let packages = ["cuprous", "runtime_shim", "client_hooks", "ptx_tests"];
+        let release = build_packages(&packages, &targets, progress)?;
         dist.stage(&release.join("cuprous"), &dist.cuprous())?;
         dist.stage(&release.join("libcuda.so"), &dist.libcuda())?;
-        dist.stage(&release.join("ptx_tests"), &dist.suite())?;
+        dist.stage(&release.join("examples/ptx_tests"), &dist.suite())?;
         dist.stage(&release.join(HOOKS), &dist.lib_dir().join(HOOKS))?;
 
         let _staging = lock(&dist.root)?;
@@ -105,7 +107,7 @@ impl Dist {
     }
 
     fn build_soft_gpu(&self, progress: Progress) -> Result<()> {
-        self.stage(&build_packages(&["soft_gpu"], progress)?.join(SOFT_GPU), &self.soft_gpu())
+        self.stage(&build_packages(&["soft_gpu"], &[], progress)?.join(SOFT_GPU), &self.soft_gpu())
     }
 
     /// Puts a stripped copy of `built` in place by renaming, since a program may be running from
@@ -128,9 +130,9 @@ impl Dist {
 }
 
 /// Builds optimised, and returns the folder of the results.
-fn build_packages(packages: &[&str], progress: Progress) -> Result<PathBuf> {
+fn build_packages(packages: &[&str], flags: &[&str], progress: Progress) -> Result<PathBuf> {
     let mut command = cargo();
-    command.args(["build", "--release", "--target-dir"]).arg(target_dir());
+    command.args(["build", "--release", "--target-dir"]).arg(target_dir()).args(flags);
     command.args((progress == Progress::Hidden).then_some("--quiet"));
     for package in packages {
         command.args(["--package", package]);

@@ -39,10 +39,10 @@ fn cudarc() {
     let built = target_dir().join("cudarc");
     let mut build = cargo();
     build
-        .args(["build", "--quiet", "--locked", "--manifest-path"])
+        .args(["build", "--quiet", "--locked", "--examples", "--manifest-path"])
         .arg(example("cudarc/Cargo.toml"));
     run(build.arg("--target-dir").arg(&built)).unwrap();
     let sandbox = Sandbox::new();
-    let mut program = cuprous_run(&sandbox, built.join("debug/cudarc_example"));
+    let mut program = cuprous_run(&sandbox, built.join("debug/examples/cudarc_example"));
     Outcome::of(program.env("LD_LIBRARY_PATH", tools::installed("nvrtc/lib"))).assert_passed();
 }
