@@ -13,6 +13,7 @@ use crate::launch::Statistics;
 use crate::memory::Memory;
 use crate::modules::{self, Modules};
 use crate::queues::Queues;
+use crate::release::Release;
 
 const DEFAULT_STACK_BYTES: u32 = 1024;
 const MAX_STACK_BYTES: usize = 131_056;
@@ -60,13 +61,14 @@ impl Device {
 
     /// Each lane's stack, for a kernel whose need the compiler could not bound.
     pub(crate) fn stack_bytes(&self) -> u32 {
-        self.stack_bytes.load(Ordering::Relaxed)
+        let limit = self.stack_bytes.load(Ordering::Relaxed);
+        Release::chosen().map_or(limit, |release| release.granted_stack(limit))
     }
 
     /// The device has neither HIP's `printf` nor its `malloc`, so the stack is the only limit.
     pub(crate) fn limit(&self, limit: Limit) -> Result<usize> {
         require(limit == Limit::STACK_SIZE, Status::UNSUPPORTED_LIMIT)?;
-        Ok(self.stack_bytes() as usize)
+        Ok(self.stack_bytes.load(Ordering::Relaxed) as usize)
     }
 
     pub(crate) fn set_limit(&self, limit: Limit, value: usize) -> Result {

@@ -19,4 +19,5 @@ mod memory;
 mod modules;
 mod properties;
 mod queues;
+mod release;
 mod topology;

@@ -1,4 +1,4 @@
-//! What the device says about itself: a gfx1100 under HIP 7.1, with a Radeon RX 7900 XTX's limits.
+//! What the device says about itself: a gfx1100 with a Radeon RX 7900 XTX's limits.
 
 use std::ffi::c_int;
 
@@ -7,7 +7,6 @@ use hip_api::{DeviceAttribute, DeviceProperties, FunctionAttribute, Status};
 use crate::error::{Result, require};
 use crate::loader::Kernel;
 
-pub(crate) const HIP_VERSION: c_int = hip_api::runtime_version(7, 1);
 pub(crate) const NAME: &str = "cuprous software GPU";
 pub(crate) const PROCESSOR: &str = "gfx1100";
 pub(crate) const TARGET: &str = "amdgcn-amd-amdhsa--gfx1100";

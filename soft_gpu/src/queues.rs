@@ -24,7 +24,7 @@ const PATIENCE: Duration = Duration::from_millis(500);
 /// Like a hardware queue, a full stream makes the submitter wait.
 const STREAM_CAPACITY: u64 = 4096;
 /// `hipStreamLegacy`.
-const LEGACY_STREAM: Stream = Stream(1);
+pub(crate) const LEGACY_STREAM: Stream = Stream(1);
 
 pub(crate) const LEAST_PRIORITY: c_int = 1;
 pub(crate) const GREATEST_PRIORITY: c_int = -1;

@@ -23,7 +23,7 @@ fn run_without_worker(sandbox: &Sandbox, program: &Path) -> Outcome {
     Outcome::of(sandbox.command(program).env("LD_LIBRARY_PATH", NO_WORKER.lib_dir()))
 }
 
-fn check(program: PathBuf) {
+fn check(program: PathBuf) -> Sandbox {
     let sandbox = Sandbox::new();
     let executed = sandbox.path("executed.s");
     let first = Outcome::of(sandbox.preloaded(&program).env(decode_log::VARIABLE, &executed));
@@ -32,6 +32,17 @@ fn check(program: PathBuf) {
         assert!(outcome.stdout.lines().count() == 1 && outcome.stderr.is_empty(), "{outcome}");
     }
     decode_log::check(&executed).unwrap();
+    sandbox
+}
+
+/// The software GPU is HIP 7 by default.
+fn check_on_every_hip(program: PathBuf) {
+    let sandbox = check(program.clone());
+    for release in ["6.1", "6.4"] {
+        let mut command = sandbox.preloaded(&program);
+        command.env("CUPROUS_SOFT_HIP_VERSION", release).env("CUPROUS_LOG", "info");
+        Outcome::of(&mut command).assert_passed().assert_stderr_has(&format!("HIP {release} "));
+    }
 }
 
 /// By default clang fuses a subtraction in libdevice's `tgammaf` that must be exact, and the PTX itself
@@ -53,8 +64,8 @@ macro_rules! programs {
             }
 
             #[test]
-            fn on_cuda_13() {
-                check(program(Cuda::V13, FILE));
+            fn on_cuda_13_and_every_hip() {
+                check_on_every_hip(program(Cuda::V13, FILE));
             }
 
             #[test]

@@ -7,8 +7,8 @@ use hip_api::{DeviceAttribute, DeviceProperties, FaultReport, Limit, Status};
 use super::{LAST_ERROR, Out, answer, call};
 use crate::device::Device;
 use crate::error::{Result, require};
-use crate::properties::{self, HIP_VERSION};
-use crate::topology;
+use crate::release::Release;
+use crate::{properties, topology};
 
 fn properties_of(device: &Device, ordinal: c_int) -> Result<DeviceProperties> {
     Ok(properties::properties(topology::slot(topology::check(ordinal)?), device.memory.capacity()))
@@ -24,7 +24,7 @@ extern "C" fn hipInit(flags: c_uint) -> Status {
 
 #[unsafe(no_mangle)]
 extern "C" fn hipRuntimeGetVersion(version: Out<'_, c_int>) -> Status {
-    answer(version, |_| Ok(HIP_VERSION))
+    answer(version, |_| Release::chosen().map(Release::version))
 }
 
 #[unsafe(no_mangle)]

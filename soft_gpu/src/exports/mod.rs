@@ -16,11 +16,14 @@ use std::cell::Cell;
 use std::ffi::{CStr, c_char};
 use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::process;
 
-use hip_api::Status;
+use hip_api::{Status, Stream};
 
 use crate::device::Device;
-use crate::error::{Result, require};
+use crate::error::{Result, report, require};
+use crate::queues::LEGACY_STREAM;
+use crate::release::Release;
 
 /// A C pointer, perhaps null, to where a result goes.
 type Out<'a, T> = Option<&'a mut MaybeUninit<T>>;
@@ -29,18 +32,38 @@ thread_local!(static LAST_ERROR: Cell<Status> = const { Cell::new(Status::SUCCES
 
 /// Runs the body of an exported function. Once a kernel has faulted, every call gives its error.
 fn call(body: impl FnOnce(&'static Device) -> Result) -> Status {
+    let release = match Release::chosen() {
+        Ok(release) => release,
+        Err(status) => return status,
+    };
     let guarded = AssertUnwindSafe(|| {
         let device = Device::get();
         device.queues.health()?;
         body(device)
     });
     let Err(status) = catch_unwind(guarded).unwrap_or(Err(Status::UNKNOWN)) else {
+        if !release.keeps_the_last_error() {
+            LAST_ERROR.set(Status::SUCCESS);
+        }
         return Status::SUCCESS;
     };
+    if release.aborts_at_a_fault() && Device::get().fault.get().is_some() {
+        report("HIP 6 ends the process when a kernel faults");
+        process::abort();
+    }
     if status != Status::NOT_READY {
         LAST_ERROR.set(status);
     }
     status
+}
+
+/// Like [`call`], for a function that acts on `stream`.
+fn call_on(stream: Stream, body: impl FnOnce(&'static Device) -> Result) -> Status {
+    call(|device| {
+        let is_known = stream != LEGACY_STREAM || Release::chosen()?.knows_the_legacy_stream();
+        require(is_known, Status::INVALID_HANDLE)?;
+        body(device)
+    })
 }
 
 /// Like [`call`], for a function that gives one result. `body` does not run if `out` is null.

@@ -5,10 +5,11 @@ use std::ptr;
 
 use hip_api::{Function, FunctionAttribute, Module, Status, Stream};
 
-use super::{Out, answer, call, offer, symbol_name};
+use super::{Out, answer, call, call_on, offer, symbol_name};
 use crate::error::require;
 use crate::launch::{Arguments, Shape};
 use crate::properties::{self, MULTIPROCESSORS};
+use crate::release::Release;
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn hipModuleLoadData(module: Out<'_, Module>, image: *const u8) -> Status {
@@ -88,9 +89,14 @@ unsafe extern "C" fn hipModuleLaunchKernel(
 ) -> Status {
     let (grid, block) = ([grid_x, grid_y, grid_z], [block_x, block_y, block_z]);
     let shape = Shape { grid, block, dynamic_lds_bytes };
-    // SAFETY: HIP's contract.
-    call(|device| unsafe {
-        device.launch(function, shape, Arguments { parameters, extra }, stream)
+    call_on(stream, |device| {
+        // SAFETY: HIP's contract.
+        match unsafe { device.launch(function, shape, Arguments { parameters, extra }, stream) } {
+            Err(Status::INVALID_VALUE) if grid_x.checked_mul(block_x).is_none() => {
+                Err(Release::chosen()?.too_many_threads())
+            }
+            result => result,
+        }
     })
 }
 
@@ -111,7 +117,7 @@ unsafe extern "C" fn hipModuleLaunchCooperativeKernel(
 ) -> Status {
     let (grid, block) = ([grid_x, grid_y, grid_z], [block_x, block_y, block_z]);
     let shape = Shape { grid, block, dynamic_lds_bytes };
-    call(|device| {
+    call_on(stream, |device| {
         shape.check_dimensions().map_err(|cause| cause.status())?;
         let kernel = device.modules.lock().kernel(function)?;
         let threads = block.iter().product::<u32>() as c_int;

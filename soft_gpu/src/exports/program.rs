@@ -10,7 +10,7 @@ use std::ptr;
 use hip_api::{CopyKind, Module, Status, Stream};
 use parking_lot::Mutex;
 
-use super::{Out, answer, call, offer, symbol_name};
+use super::{Out, answer, call, call_on, offer, symbol_name};
 use crate::device::Device;
 use crate::error::{Result, require};
 use crate::launch::{Arguments, Shape};
@@ -157,7 +157,7 @@ unsafe extern "C" fn hipLaunchKernel(
     shared_bytes: usize,
     stream: Stream,
 ) -> Status {
-    call(|device| {
+    call_on(stream, |device| {
         let (module, name) = look_up(host_address, Status::INVALID_DEVICE_FUNCTION)?;
         let function = device.modules.lock().function(module, &name)?;
         let dynamic_lds_bytes = shared_bytes.try_into().or(Err(Status::INVALID_VALUE))?;

@@ -4,7 +4,7 @@ use std::ffi::{c_int, c_uint, c_void};
 
 use hip_api::{Event, HostFunction, Status, Stream};
 
-use super::{Out, answer, call, offer};
+use super::{Out, answer, call, call_on, offer};
 use crate::error::require;
 use crate::queues::{GREATEST_PRIORITY, LEAST_PRIORITY};
 
@@ -47,17 +47,17 @@ extern "C" fn hipStreamDestroy(stream: Stream) -> Status {
 
 #[unsafe(no_mangle)]
 extern "C" fn hipStreamSynchronize(stream: Stream) -> Status {
-    call(|device| device.queues.wait(&device.queues.pending_on(stream)?))
+    call_on(stream, |device| device.queues.wait(&device.queues.pending_on(stream)?))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn hipStreamQuery(stream: Stream) -> Status {
-    call(|device| device.queues.query(&device.queues.pending_on(stream)?))
+    call_on(stream, |device| device.queues.query(&device.queues.pending_on(stream)?))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn hipStreamWaitEvent(stream: Stream, event: Event, flags: c_uint) -> Status {
-    call(|device| {
+    call_on(stream, |device| {
         require(flags == 0, Status::INVALID_VALUE)?;
         device.queues.submit_after(stream, device.events.point(event)?, || Ok(())).map(drop)
     })
@@ -69,7 +69,7 @@ unsafe extern "C" fn hipLaunchHostFunc(
     function: Option<HostFunction>,
     user_data: usize,
 ) -> Status {
-    call(|device| {
+    call_on(stream, |device| {
         let function = function.ok_or(Status::INVALID_VALUE)?;
         let work = move || {
             // SAFETY: the caller asked for this call, on whichever thread HIP likes.
@@ -97,7 +97,7 @@ extern "C" fn hipEventDestroy(event: Event) -> Status {
 
 #[unsafe(no_mangle)]
 extern "C" fn hipEventRecord(event: Event, stream: Stream) -> Status {
-    call(|device| device.events.record(event, &device.queues, stream))
+    call_on(stream, |device| device.events.record(event, &device.queues, stream))
 }
 
 #[unsafe(no_mangle)]

@@ -4,7 +4,7 @@ use std::ffi::c_int;
 
 use hip_api::{CopyKind, Status, Stream};
 
-use super::call;
+use super::call_on;
 use crate::memory::transfer::{Form, Rows};
 
 /// Exports a copy or a fill twice: plain, and with a stream as its last parameter.
@@ -67,7 +67,9 @@ impl Copy {
 
     fn perform(self, form: Form) -> Status {
         // SAFETY: only the functions above build a `Copy`, and HIP's contract covers them.
-        call(|device| unsafe { device.copy(self.to, self.from, self.kind, form) })
+        call_on(stream_of(form), |device| unsafe {
+            device.copy(self.to, self.from, self.kind, form)
+        })
     }
 }
 
@@ -82,6 +84,10 @@ impl<const N: usize> Fill<N> {
     }
 
     fn perform(self, form: Form) -> Status {
-        call(|device| device.fill(self.to, self.element, form))
+        call_on(stream_of(form), |device| device.fill(self.to, self.element, form))
     }
+}
+
+fn stream_of(form: Form) -> Stream {
+    if let Form::Async(stream) = form { stream } else { Stream::NULL }
 }

@@ -6,6 +6,7 @@ mod api;
 mod common;
 mod loader;
 mod programs;
+mod releases;
 
 use std::fs;
 
@@ -20,9 +21,16 @@ fn module(flags: &[&str]) -> Vec<u8> {
 /// Runs one scenario of `client/main.hip`, which has to pass.
 #[track_caller]
 fn run_scenario(name: &str, input: &[u8]) -> Outcome {
-    let sandbox = Sandbox::new();
-    let client = build::hip_program(&common::source("runtime/client/main.hip"));
-    let outcome = Outcome::of(sandbox.command(client).arg(name).arg(sandbox.write("input", input)));
+    let outcome = attempt_scenario("", name, input);
     outcome.assert_passed();
     outcome
+}
+
+/// Runs one scenario on a release of HIP, or with "" on the default one.
+fn attempt_scenario(release: &str, name: &str, input: &[u8]) -> Outcome {
+    let sandbox = Sandbox::new();
+    let client = build::hip_program(&common::source("runtime/client/main.hip"));
+    let mut command = sandbox.command(client);
+    command.arg(name).arg(sandbox.write("input", input)).current_dir(sandbox.path(""));
+    Outcome::of(command.env("CUPROUS_SOFT_HIP_VERSION", release))
 }

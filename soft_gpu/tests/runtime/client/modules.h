@@ -128,3 +128,24 @@ SCENARIO(recursion_gets_the_stack_limit_and_no_more) {
     OK(launch(input_kernel("recurse"), 1, 1, 0, parameters));
     EQUAL(hipDeviceSynchronize(), hipErrorIllegalAddress);
 }
+
+SCENARIO(print_what_differs_between_releases) {
+    int version, *out = device_ints(1);
+    OK(hipRuntimeGetVersion(&version));
+    printf("version %d\n", version / 100000);
+    printf("legacy stream %d\n", hipMemsetAsync(out, 0, 4, hipStreamLegacy));
+    printf("2^32 threads %d\n", launch(input_kernel("idle"), 1 << 22, 1024, 0, nullptr));
+    OK(hipSetDevice(0));
+    printf("last error after a success %d\n", hipGetLastError());
+}
+
+SCENARIO(a_recursion_gets_more_than_16_kib) {
+    int *out = device_ints(1), depth = 1100;
+    void *parameters[] = {&out, &depth};
+    size_t limit;
+    OK(hipDeviceSetLimit(hipLimitStackSize, 131056));
+    OK(hipDeviceGetLimit(&limit, hipLimitStackSize));
+    EQUAL(limit, 131056);
+    OK(launch(input_kernel("recurse"), 1, 1, 0, parameters));
+    EQUAL(download(out), 1100 * 1101 / 2);
+}
