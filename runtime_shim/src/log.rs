@@ -5,12 +5,13 @@
 
 use std::env;
 use std::fmt::{self, Write as _};
-use std::io::{self, Write as _};
 use std::sync::Once;
 
 use tracing::field::Field;
 use tracing::level_filters::LevelFilter;
 use tracing::{Event, Level, Metadata, Subscriber, span};
+
+use crate::process;
 
 const VARIABLE: &str = "CUPROUS_LOG";
 
@@ -54,8 +55,7 @@ impl Subscriber for Stderr {
             };
         });
         line.push('\n');
-        // The program may have closed its stderr.
-        let _ = io::stderr().write_all(line.as_bytes());
+        process::write_to_stderr(&line);
     }
 
     fn new_span(&self, _: &span::Attributes<'_>) -> span::Id {

@@ -1,12 +1,15 @@
-//! The library's place in the process: where it was loaded from, and whether `exit` is under way.
+//! The library's place in the process: where it was loaded from, whether this is a forked copy,
+//! whether `exit` is under way, and the standard streams, which are the program's.
 
 use std::ffi::{CStr, OsStr};
+use std::fs::File;
 use std::mem::MaybeUninit;
+use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::{fs, io};
+use std::{fs, io, iter, mem, ptr};
 
 use crate::code::Code;
 use crate::error::{Error, Result};
@@ -19,11 +22,19 @@ static LIBRARY: LazyLock<io::Result<PathBuf>> = LazyLock::new(find_library);
 static AT_LOAD: extern "C" fn() = {
     extern "C" fn at_load() {
         LazyLock::force(&LIBRARY);
+        // SAFETY: the library is never unloaded, and the handler only copies a flag.
+        unsafe { libc::pthread_atfork(None, None, Some(in_forked_child)) };
+    }
+    extern "C" fn in_forked_child() {
+        FORKED.store(CLAIMED.load(Ordering::SeqCst), Ordering::Relaxed);
     }
     at_load
 };
 
 static EXITING: AtomicBool = AtomicBool::new(false);
+/// `cuInit` has begun, in this process or in one that it was forked from.
+static CLAIMED: AtomicBool = AtomicBool::new(false);
+static FORKED: AtomicBool = AtomicBool::new(false);
 
 /// The folder that really holds this library, whatever links lead to it.
 pub fn lib_dir() -> Result<&'static Path> {
@@ -57,4 +68,47 @@ pub fn watch_for_exit() {
 
 pub fn is_exiting() -> bool {
     EXITING.load(Ordering::Relaxed)
+}
+
+/// Makes the driver this process's own, unless it is already its parent's.
+pub fn claim_driver() -> Result {
+    CLAIMED.store(true, Ordering::SeqCst);
+    check_not_forked()
+}
+
+/// A forked child has none of HIP's threads or queues, and locks that nobody will release. As under
+/// NVIDIA's driver, it cannot use CUDA if its parent has.
+pub fn check_not_forked() -> Result {
+    static REFUSAL: LazyLock<Error> = LazyLock::new(|| {
+        Error::new(
+            Code::NOT_INITIALIZED,
+            "this process was forked after `cuInit`, and cannot use CUDA\n  \
+             = help: fork before the first CUDA call, or `exec` a new program; \
+             in Python, use multiprocessing's `spawn` method",
+        )
+    });
+    if FORKED.load(Ordering::Relaxed) { Err(REFUSAL.clone()) } else { Ok(()) }
+}
+
+/// Takes the numbers of the standard streams that the program has closed, until the result is
+/// dropped. A file that HIP opened under such a number would receive the program's output.
+pub fn hold_closed_streams() -> Vec<File> {
+    let placeholders = iter::from_fn(|| File::open("/dev/null").ok());
+    placeholders.take_while(|file| file.as_raw_fd() <= libc::STDERR_FILENO).collect()
+}
+
+/// Takes no lock, which a forked child could find taken for good. If stderr is closed, or a pipe that
+/// nobody reads, the text is lost and the program goes on.
+pub fn write_to_stderr(text: &str) {
+    // SAFETY: zeros are an empty set and a time of 0. The text has the length given.
+    unsafe {
+        let (mut pipe, mut mask, no_wait) = (mem::zeroed(), mem::zeroed(), mem::zeroed());
+        libc::sigaddset(&mut pipe, libc::SIGPIPE);
+        libc::pthread_sigmask(libc::SIG_BLOCK, &pipe, &mut mask);
+        let written = libc::write(libc::STDERR_FILENO, text.as_ptr().cast(), text.len());
+        if written < 0 && io::Error::last_os_error().kind() == io::ErrorKind::BrokenPipe {
+            libc::sigtimedwait(&pipe, ptr::null_mut(), &no_wait);
+        }
+        libc::pthread_sigmask(libc::SIG_SETMASK, &mask, ptr::null_mut());
+    }
 }

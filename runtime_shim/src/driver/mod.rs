@@ -82,6 +82,7 @@ pub struct Device {
 impl Driver {
     /// The first call decides the result of all.
     pub fn start() -> Result {
+        process::claim_driver()?;
         DRIVER.get_or_init(Self::open).as_ref().map_err(Error::clone)?;
         Self::get().map(drop)
     }
@@ -90,6 +91,7 @@ impl Driver {
         if process::is_exiting() {
             return Err(Code::DEINITIALIZED.into());
         }
+        process::check_not_forked()?;
         let driver = DRIVER.get().and_then(|driver| driver.as_ref().ok());
         Ok(driver.ok_or(Code::NOT_INITIALIZED)?)
     }
@@ -105,6 +107,7 @@ impl Driver {
         let choice = DeviceChoice::from_env().map_err(|e| Error::new(Code::INVALID_VALUE, e))?;
         let limits = Limits::from_env().map_err(|e| Error::new(Code::INVALID_VALUE, e))?;
         let lib_dir = process::lib_dir()?;
+        let _held = process::hold_closed_streams();
         let Selection { hip, fallback_reason } =
             choice.open(lib_dir).map_err(|e| Error::new(Code::NO_DEVICE, e))?;
         process::watch_for_exit();

@@ -6,6 +6,7 @@ use hip_api::{AccessGrant, AllocationProperties, MemoryAccess, MemoryLocation};
 
 use super::{Address, Buffer, Gpu, MemoryKind};
 use crate::error::Result;
+use crate::process;
 
 pub struct Reservation {
     gpu: &'static Gpu,
@@ -40,6 +41,8 @@ pub struct Physical {
 impl Physical {
     pub fn new(gpu: &'static Gpu, size: usize) -> Result<Self> {
         let (mut raw, properties) = (<_>::default(), AllocationProperties::on(gpu.ordinal));
+        // HIP may keep the memory as an open file.
+        let _held = process::hold_closed_streams();
         // SAFETY: the call only writes `raw`.
         unsafe { hip!(gpu, hipMemCreate(&mut raw, size, &properties, 0))? };
         Ok(Self { gpu, size, raw })

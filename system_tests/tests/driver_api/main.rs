@@ -1,5 +1,6 @@
 //! The driver API, through C programs built on NVIDIA's `cuda.h` and through the CUDA runtime.
 
+mod application;
 mod bad_input;
 mod calls;
 mod exports;
