@@ -4,10 +4,12 @@ mod choice;
 mod diagnosis;
 mod functions;
 mod open;
+mod search;
 mod types;
 
 pub use choice::{DeviceChoice, Selection, UnknownDevice};
 pub use diagnosis::*;
 pub use functions::Functions;
-pub use open::{DeviceInfo, Hip, LIBRARY_VARIABLE, OpenError, SOFT_GPU_LIBRARY, Version};
+pub use open::{DeviceInfo, Hip, OpenError, SOFT_GPU_LIBRARY, Version};
+pub use search::LIBRARY_VARIABLE;
 pub use types::*;

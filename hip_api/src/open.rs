@@ -1,6 +1,5 @@
 //! Finds a HIP library, opens it and lists its devices.
 
-use std::env;
 use std::error::Error;
 use std::ffi::{CStr, c_int};
 use std::fmt;
@@ -9,15 +8,11 @@ use std::path::{Path, PathBuf};
 
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 
+use crate::search::{LIBRARY_VARIABLE, candidates};
 use crate::{DESCRIBE_FAULT, DescribeFault, DeviceProperties, Functions, Status, runtime_version};
 
 /// The file name of the software GPU, which lies beside the driver library.
 pub const SOFT_GPU_LIBRARY: &str = "libcuprous_soft_gpu.so";
-
-/// Names the one HIP library to try, in place of the search.
-pub const LIBRARY_VARIABLE: &str = "CUPROUS_HIP_LIBRARY";
-
-const LIBRARY_NAMES: [&str; 3] = ["libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so"];
 
 /// HIP 6.0 takes one of the hidden kernel arguments for an explicit one.
 const OLDEST_VERSION: Version = Version(runtime_version(6, 1));
@@ -64,7 +59,7 @@ pub enum OpenError {
         "cannot load the HIP library ({dlerror}); it needs a newer C++ library than the program \
          has loaded, so put the folder of the one that came with it on LD_LIBRARY_PATH"
     )]
-    OldCppLibrary { dlerror: String },
+    OldCppLibrary { path: PathBuf, dlerror: String },
     #[error("cannot load the software GPU ({dlerror})")]
     SoftGpuMissing { dlerror: String },
     #[error("{} is not a usable HIP library ({dlerror})", .path.display())]
@@ -94,9 +89,9 @@ impl Hip {
             dlerror.starts_with(&format!("{}: cannot open", path.display()))
         };
         let telling = failures.iter().position(|failure| !absent(failure)).unwrap_or(0);
-        let dlerror = failures.swap_remove(telling).1;
+        let (path, dlerror) = failures.swap_remove(telling);
         Err(match dlerror.contains("libstdc++.so.6: version") {
-            true => OpenError::OldCppLibrary { dlerror },
+            true => OpenError::OldCppLibrary { path, dlerror },
             false => OpenError::HipMissing { dlerror },
         })
     }
@@ -129,18 +124,6 @@ impl Hip {
         let describe_fault = unsafe { library.get(DESCRIBE_FAULT) }.ok().map(|symbol| *symbol);
         Ok(Self { functions, describe_fault, path, version, devices })
     }
-}
-
-/// Where HIP may be, best first. The loader answers a bare name with a copy that the program has
-/// already loaded, if there is one.
-fn candidates() -> Vec<PathBuf> {
-    let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    if let Some(path) = variable(LIBRARY_VARIABLE) {
-        return vec![path];
-    }
-    let rocm_lib = variable("ROCM_PATH").map(|root| root.join("lib"));
-    let dirs = [Some(PathBuf::new()), rocm_lib, Some("/opt/rocm/lib".into())];
-    dirs.iter().flatten().flat_map(|dir| LIBRARY_NAMES.map(|name| dir.join(name))).collect()
 }
 
 fn load(path: &Path) -> Result<&'static Library, String> {
