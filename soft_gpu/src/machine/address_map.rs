@@ -12,6 +12,7 @@ pub struct Region {
 }
 
 impl Region {
+    #[inline(always)]
     pub(super) fn holds(&self, address: u64, size: u64) -> bool {
         let offset = address.wrapping_sub(self.start);
         offset < self.len && size <= self.len - offset

@@ -19,7 +19,7 @@ pub const APPROXIMATION_SEED_VARIABLE: &str = "CUPROUS_SOFT_APPROXIMATION_SEED";
 /// The parameter of a `v_rcp_f32` that has to round to nearest.
 pub(super) const EXEMPT: u8 = 1;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Approximation(Option<NonZeroU32>);
 
 impl Approximation {
@@ -54,7 +54,7 @@ pub(super) fn exempt_divisions<'a>(instructions: impl Iterator<Item = &'a mut In
         if name == "v_rcp_f32"
             && instruction.sources[0].registers().any(|it| is_scaled[usize::from(it)])
         {
-            instruction.plan.parameter = EXEMPT;
+            instruction.parameter = EXEMPT;
         }
         for register in instruction.parts().flat_map(|part| part.result.registers()) {
             is_scaled[usize::from(register)] = name == "v_div_scale_f32";

@@ -65,6 +65,7 @@ impl Counts {
 }
 
 impl AddAssign for Counts {
+    #[inline(always)]
     fn add_assign(&mut self, other: Self) {
         for (sum, count) in self.0.iter_mut().zip(other.0) {
             *sum += count;

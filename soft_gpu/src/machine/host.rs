@@ -18,35 +18,14 @@ impl WideVectors {
     }
 }
 
-/// Compiles a function for hosts that have [`WideVectors`].
+/// Compiles functions for hosts that have [`WideVectors`].
 macro_rules! with_wide_vectors {
-    ($function:item) => {
+    ($($function:item)*) => {$(
         #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
         $function
-    };
+    )*};
 }
 pub(super) use with_wide_vectors;
-
-/// Calls `work` as a function of its own, compiled for the best vectors that the host has. That
-/// reaches only what is inlined into it, hence the `#[inline(always)]` all over the executor.
-#[inline(always)]
-pub fn vectorised<R>(wide: Option<WideVectors>, work: impl FnOnce() -> R) -> R {
-    with_wide_vectors! {
-        #[inline(never)]
-        fn wide_version<R>(work: impl FnOnce() -> R) -> R {
-            work()
-        }
-    }
-    #[inline(never)]
-    fn baseline_version<R>(work: impl FnOnce() -> R) -> R {
-        work()
-    }
-    match wide {
-        // SAFETY: `wide` proves that the host has the features that the function is compiled for.
-        Some(_) => unsafe { wide_version(work) },
-        None => baseline_version(work),
-    }
-}
 
 /// While it lives, the thread has the default floating-point environment. An application built
 /// with fast-math flushes denormals, and its threads, ours among them, inherit that.

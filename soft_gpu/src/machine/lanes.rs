@@ -1,6 +1,9 @@
 //! The lanes of a wave: a row of values, and a mask of bits.
 
+use std::arch::x86_64::{_mm256_loadu_ps, _mm256_movemask_ps};
 use std::ops::{Deref, DerefMut};
+
+use super::host::WideVectors;
 
 pub const LANES: usize = 32;
 
@@ -28,6 +31,26 @@ impl Row {
         row
     }
 
+    /// All ones in the lanes of `mask`. The table keeps the compiler from finding a slower way.
+    #[inline(always)]
+    pub fn of_mask(mask: LaneMask) -> Self {
+        #[repr(align(32))]
+        struct Table([[u32; 8]; 256]);
+        static SPREAD: Table = {
+            let (mut table, mut at) = ([[0; 8]; 256], 0);
+            while at < 256 * 8 {
+                table[at / 8][at % 8] = if (at / 8) >> (at % 8) & 1 == 1 { u32::MAX } else { 0 };
+                at += 1;
+            }
+            Table(table)
+        };
+        let mut row = Self::default();
+        for eighth in 0..LANES / 8 {
+            row.as_chunks_mut().0[eighth] = SPREAD.0[usize::from((mask >> (8 * eighth)) as u8)];
+        }
+        row
+    }
+
     /// Combines all the lanes, the first of them twice. Unlike `Iterator::reduce`, this is sure to
     /// be inlined and vectorised.
     #[inline(always)]
@@ -39,6 +62,24 @@ impl Row {
         result
     }
 
+    /// Repeats the first of `lanes` in all the lanes that are not among them.
+    pub fn filled(&self, lanes: LaneMask) -> Self {
+        let spare = self[first_lane(lanes)];
+        Self::from_fn(|lane| if has_lane(lanes, lane) { self[lane] } else { spare })
+    }
+
+    /// The lanes whose top bit is set.
+    #[inline(always)]
+    pub fn signs(&self, _proof: WideVectors) -> LaneMask {
+        let mut mask = 0;
+        for (index, words) in self.as_chunks::<8>().0.iter().enumerate() {
+            // SAFETY: the host is proved to have AVX, and a vector is eight words.
+            let signs = unsafe { _mm256_movemask_ps(_mm256_loadu_ps(words.as_ptr().cast())) };
+            mask |= (signs as LaneMask) << (8 * index);
+        }
+        mask
+    }
+
     pub fn words_mut(rows: &mut [Self]) -> &mut [u32] {
         // SAFETY: a row is exactly its words, with no padding.
         unsafe { std::slice::from_raw_parts_mut(rows.as_mut_ptr().cast(), rows.len() * LANES) }
@@ -47,16 +88,18 @@ impl Row {
     /// Takes the lanes of `new` that are in `mask`.
     #[inline(always)]
     pub fn merge(&mut self, new: &Self, mask: LaneMask) {
-        self.merge_bits(new, mask, u32::MAX);
+        if mask == ALL_LANES {
+            *self = *new;
+        } else {
+            self.merge_bits(new, mask, u32::MAX);
+        }
     }
 
     /// Takes `bits` of the lanes of `new` that are in `mask`.
     #[inline(always)]
     pub fn merge_bits(&mut self, new: &Self, mask: LaneMask, bits: u32) {
-        for lane in 0..LANES {
-            let taken = if has_lane(mask, lane) { bits } else { 0 };
-            self[lane] = self[lane] & !taken | new[lane] & taken;
-        }
+        let (old, lanes) = (*self, Self::of_mask(mask));
+        *self = Self::from_fn(|lane| old[lane] ^ (old[lane] ^ new[lane]) & lanes[lane] & bits);
     }
 }
 

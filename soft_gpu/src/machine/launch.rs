@@ -3,7 +3,6 @@
 use fastrand::Rng;
 
 use super::exec::Apertures;
-use super::host::WideVectors;
 use super::lanes::{LANES, Row};
 use super::{AddressMap, Dispatch, Fault, FaultKind, Location, Program};
 
@@ -22,7 +21,6 @@ pub struct Launch<'a> {
     /// For each wave of a block, what it finds in v0.
     pub thread_ids: Vec<Row>,
     pub apertures: Apertures,
-    pub wide_vectors: Option<WideVectors>,
 }
 
 impl<'a> Launch<'a> {
@@ -71,7 +69,6 @@ impl<'a> Launch<'a> {
                 .map(|first| Row::from_fn(|lane| packed_id(first + lane)))
                 .collect(),
             apertures: Apertures::choose(&mut rng),
-            wide_vectors: WideVectors::detect(),
         })
     }
 }

@@ -2,7 +2,8 @@
 //!
 //! A [`Program`] is decoded once. `decode` holds each family's opcode tables, which name
 //! operations; `exec` says once what each operation does. [`run`] shares the blocks among the
-//! host's cores, and a core runs one wave at a time, 32 lanes at once.
+//! host's cores, and a core runs one wave at a time, 32 lanes at once. When a wave first reaches
+//! a straight run of instructions, `exec` turns that passage into closures, which later waves reuse.
 //!
 //! # What is a fault
 //! - An access outside an allocation, the block's LDS or the lane's scratch, and a register beyond

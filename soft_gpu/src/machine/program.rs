@@ -1,9 +1,12 @@
 //! A code object's instructions, decoded once.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::approximation::exempt_divisions;
 use super::decode::{Refusal, decode};
+use super::exec::Passage;
+use super::host::WideVectors;
 use super::isa::Instruction;
 
 /// The decoded instructions of one loaded code object.
@@ -13,27 +16,22 @@ pub struct Program {
     pub(super) slots: Vec<Slot>,
     /// For each word, the index of the slot that starts there.
     starts: Vec<Option<u32>>,
+    pub(super) wide_vectors: Option<WideVectors>,
 }
 
-/// The fields that every execution reads come first, here and in [`Instruction`].
-#[repr(C, align(64))]
 pub(super) struct Slot {
-    executed: AtomicBool,
-    /// The bits that must be zero in each address of a memory instruction.
-    pub alignment_mask: u8,
     pub decoded: Result<Instruction, Refusal>,
+    /// The passage that begins here, once a wave has begun one here.
+    pub passage: OnceLock<Box<Passage>>,
+    executed: AtomicBool,
     reported: AtomicBool,
     first_word: usize,
     length: usize,
 }
 
 impl Slot {
-    #[inline(always)]
     pub fn mark_executed(&self) {
-        // Writing only once keeps the cache line shared between cores.
-        if !self.executed.load(Relaxed) {
-            self.executed.store(true, Relaxed);
-        }
+        self.executed.store(true, Relaxed);
     }
 }
 
@@ -53,7 +51,8 @@ impl Program {
         let (mut slots, mut starts) = (Vec::new(), vec![None; words.len()]);
         let mut add = |decoded, first_word, length| {
             let [executed, reported] = [false; 2].map(AtomicBool::new);
-            slots.push(Slot { decoded, executed, alignment_mask: 0, reported, first_word, length });
+            let passage = OnceLock::new();
+            slots.push(Slot { decoded, passage, executed, reported, first_word, length });
             slots.len() as u32 - 1
         };
         let mut at = 0;
@@ -64,13 +63,23 @@ impl Program {
         }
         add(Err("running past the end of the code".into()), at, 0);
         exempt_divisions(slots.iter_mut().filter_map(|slot| slot.decoded.as_mut().ok()));
-        Self { address, words, slots, starts }
+        Self { address, words, slots, starts, wide_vectors: WideVectors::detect() }
     }
 
-    /// Makes it a fault for the instruction at `address` to get a less aligned address.
+    /// Makes it run as it would on a host that has nothing beyond SSE2.
+    pub fn without_wide_vectors(mut self) -> Self {
+        self.wide_vectors = None;
+        self.slots.iter_mut().for_each(|slot| _ = slot.passage.take());
+        self
+    }
+
+    /// Makes it a fault for the instruction at `address` to get a less aligned address. Call it
+    /// before the program first runs.
     pub fn require_alignment(&mut self, address: u64, bytes: u32) {
-        if let Some(index) = self.index_of(address) {
-            self.slots[index].alignment_mask = bytes.saturating_sub(1) as u8;
+        if let Some(index) = self.index_of(address)
+            && let Ok(instruction) = &mut self.slots[index].decoded
+        {
+            instruction.alignment_mask = bytes.saturating_sub(1) as u8;
         }
     }
 

@@ -1,10 +1,10 @@
 //! The state of one wave.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
 
 use fastrand::Rng;
+use rustc_hash::FxHasher;
 
-use super::approximation::Approximation;
 use super::exec::{LocalMemory, MemoryPort};
 use super::garbage::litter;
 use super::isa::{EXEC, M0, Operand, Place, VGPR_BASE};
@@ -17,16 +17,36 @@ use super::{Counts, FaultKind};
 /// Rows at the start of [`Wave::rows`] in which operands and results are staged.
 pub const STAGING_ROWS: usize = 10;
 
+const SGPRS: usize = VGPR_BASE as usize;
+/// Beyond the real scalar registers: a pair that is always zero, a pair that takes the results
+/// that nothing wants, a mask of the lanes that an instruction writes, and a pair for each source.
+pub const ZERO_SGPRS: u8 = SGPRS as u8;
+pub const DISCARDED_SGPRS: u8 = ZERO_SGPRS + 2;
+pub const WRITTEN_LANES: u8 = DISCARDED_SGPRS + 2;
+pub const STAGING_SGPRS: u8 = WRITTEN_LANES + 1;
+
+/// The register to which a step writes a scalar result.
+pub fn sgpr_for(result: &Operand) -> u8 {
+    if result.place == Place::Scalar { result.index } else { DISCARDED_SGPRS }
+}
+
+/// The first row of a vector operand.
+pub fn row_of(operand: &Operand) -> u16 {
+    STAGING_ROWS as u16 + u16::from(operand.index)
+}
+
 pub struct Wave {
     /// The index of the next instruction in the program.
     pub pc: usize,
     pub scc: bool,
     pub mode: Mode,
-    pub approximation: Approximation,
-    pub sgprs: [u32; VGPR_BASE as usize],
+    /// Any byte is an index, so none has to be checked.
+    pub sgprs: [u32; 256],
     /// The staging rows, then the vector registers.
     pub rows: Vec<Row>,
     pub pending: Pending,
+    /// How many operations the LDS queue had been given when the passage began.
+    pub lds_operations_before: u64,
     pub port: MemoryPort,
     pub counts: Counts,
     /// The block-relative number of the thread in lane 0.
@@ -40,10 +60,10 @@ impl Wave {
             pc: 0,
             scc: false,
             mode: Mode::ORDINARY,
-            approximation: Approximation::configured(),
             sgprs: [0; _],
             rows: vec![Row::default(); STAGING_ROWS + vgpr_count as usize],
-            pending: Pending::new(vgpr_count),
+            pending: Pending::default(),
+            lds_operations_before: 0,
             port: MemoryPort::new(launch, lds),
             counts: Counts::default(),
             first_thread,
@@ -61,7 +81,7 @@ impl Wave {
         self.counts = Counts::default();
         self.pending.wait_for_all();
         self.port.litter_scratch(rng);
-        litter(&mut self.sgprs, rng);
+        litter(&mut self.sgprs[..SGPRS], rng);
         litter(Row::words_mut(&mut self.rows[STAGING_ROWS..]), rng);
 
         self.sgprs[..launch.user_sgprs.len()].copy_from_slice(&launch.user_sgprs);
@@ -88,6 +108,21 @@ impl Wave {
         self.sgprs[usize::from(EXEC)] = exec;
     }
 
+    #[inline(always)]
+    pub fn sgpr(&self, index: u8) -> u32 {
+        self.sgprs[usize::from(index)]
+    }
+
+    #[inline(always)]
+    pub fn set_sgpr(&mut self, index: u8, value: u32) {
+        self.sgprs[usize::from(index)] = value;
+    }
+
+    #[inline(always)]
+    pub fn vgpr_count(&self) -> u32 {
+        (self.rows.len() - STAGING_ROWS) as u32
+    }
+
     pub fn m0(&self) -> u32 {
         self.sgprs[usize::from(M0)]
     }
@@ -106,7 +141,7 @@ impl Wave {
     #[inline(always)]
     pub fn scalar(&self, operand: &Operand) -> u64 {
         if operand.place == Place::Scalar {
-            let word = |offset| u64::from(self.sgprs[(usize::from(operand.index) + offset) % 128]);
+            let word = |offset| u64::from(self.sgpr(operand.index.wrapping_add(offset)));
             return if operand.dwords == 1 { word(0) } else { word(1) << 32 | word(0) };
         }
         match operand.place {
@@ -120,9 +155,9 @@ impl Wave {
     #[inline(always)]
     pub fn set_scalar(&mut self, operand: &Operand, value: u64) {
         if operand.place == Place::Scalar {
-            self.sgprs[usize::from(operand.index) % 128] = value as u32;
+            self.set_sgpr(operand.index, value as u32);
             if operand.dwords == 2 {
-                self.sgprs[(usize::from(operand.index) + 1) % 128] = (value >> 32) as u32;
+                self.set_sgpr(operand.index.wrapping_add(1), (value >> 32) as u32);
             }
         }
     }
@@ -142,7 +177,7 @@ impl Wave {
         register: u32,
         ordered_after: Option<Queue>,
     ) -> Result<(), FaultKind> {
-        let allocated = (self.rows.len() - STAGING_ROWS) as u32;
+        let allocated = self.vgpr_count();
         let name = match register.checked_sub(VGPR_BASE.into()) {
             Some(register) if register >= allocated => {
                 return Err(FaultKind::VgprOutOfRange { register, allocated });
@@ -156,9 +191,9 @@ impl Wave {
 
     /// Equal at two moments only if the wave has got nowhere in between.
     pub fn fingerprint(&self) -> u64 {
-        let mut hasher = DefaultHasher::new();
-        (self.pc, self.scc, self.mode, &self.sgprs, self.port.changes).hash(&mut hasher);
-        self.rows[STAGING_ROWS..].hash(&mut hasher);
+        let mut hasher = FxHasher::default();
+        (self.pc, self.scc, self.mode, &self.sgprs[..SGPRS], self.port.changes).hash(&mut hasher);
+        self.rows[STAGING_ROWS..].iter().for_each(|row| row.hash(&mut hasher));
         hasher.finish()
     }
 }

@@ -102,6 +102,8 @@ fn modifiers_and_halves() {
             0xbc00_bbbb,
         ),
         ("v_dot2_f32_f16 v1, v2, v2, 1.0", &[HALVES], 6.0f32.to_bits()),
+        ("v_dot4_u32_u8 v1, v2, v3, 7", &[0xff00_0201, 0xff09_0304], 255 * 255 + 17),
+        ("v_dot4_i32_iu8 v1, v2, v3, -1 neg_lo:[1,1,0]", &[0x8000_02ff, 0x8009_fd04], 16373),
         ("v_dot4_i32_iu8 v1, v2, v2, 1 neg_lo:[1,0,0]", &[0x02ff], -250i32 as u32),
         ("v_perm_b32 v1, v2, v3, 0x0c0b0d04", &[0x8000_0012, 0], 0x00ff_ff12),
         ("v_max_f32 v1, v2, v3", &[0, NEGATIVE], 0),
@@ -161,6 +163,62 @@ fn dpp_moves_the_first_source() {
     check_even_lanes(&mov("row_xmask:1"), |_| UNTOUCHED);
     check_even_lanes(&mov("row_xmask:1 bound_ctrl:1"), |_| 0);
     check_even_lanes(&mov("row_xmask:1 fi:1"), |lane| 101 + lane);
+}
+
+/// The steps of a reduction, as LLVM folds them into the arithmetic.
+#[test]
+fn dpp_combines_with_any_operation() {
+    let float = |body| format!("v_cvt_f32_u32 v2, v2; {body}; v_cvt_u32_f32 v1, v1");
+    check_lanes(&float("v_add_f32 v1, v2, v2 row_xmask:8"), |lane| 200 + lane + (lane ^ 8));
+    check_lanes(&float("v_max_f32 v1, v2, v2 quad_perm:[1,0,3,2]"), |lane| 100 + (lane | 1));
+    check_lanes(&float("v_sub_f32 v1, |v2|, -v2 row_xmask:4"), |lane| 200 + lane + (lane ^ 4));
+    check_lanes(&float("v_fma_f32 v1, v2, v2, -v2 dpp8:[7,6,5,4,3,2,1,0]"), |lane| {
+        (100 + lane) * (99 + (lane ^ 7))
+    });
+    check_lanes("v_mov_b32 v1, v2; v_add_nc_u32 v1, v1, v1 row_shr:1", |lane| {
+        if lane % 16 == 0 { 100 + lane } else { 199 + 2 * lane }
+    });
+    check_lanes("v_cmp_gt_u32 vcc_lo, v2, v2 row_xmask:2; v_mov_b32 v1, vcc_lo", |_| 0x3333_3333);
+    check_even_lanes("v_mov_b32 v1, v2 dpp8:[1,0,3,2,5,4,7,6]", |_| 0);
+}
+
+#[test]
+fn a_result_may_overwrite_what_the_instruction_reads() {
+    let filled = "ds_store_b32 v15, v2; ds_store_b32 v15, v0 offset:128; v_mov_b32 v1, v15";
+    check_lanes(
+        &format!("{filled}; ds_load_2addr_b32 v[1:2], v1 offset1:32; s_waitcnt 0"),
+        |lane| 100 + lane,
+    );
+    check_lanes(
+        &format!(
+            "{filled}; ds_load_2addr_b32 v[1:2], v1 offset1:32; s_waitcnt 0; v_mov_b32 v1, v2"
+        ),
+        |lane| lane,
+    );
+    check_lanes("v_dual_mov_b32 v2, v1 :: v_dual_mov_b32 v1, v2", |lane| 100 + lane);
+    check_lanes("v_dual_mov_b32 v1, v2 :: v_dual_mov_b32 v2, v1; v_mov_b32 v1, v2", |_| UNTOUCHED);
+    check_even_lanes("s_denorm_mode 0; v_div_scale_f32 v1, exec_lo, 2.0, 2.0, 1.0", |_| {
+        0x4000_0000
+    });
+}
+
+#[test]
+fn the_same_instructions_obey_each_mode_that_they_are_reached_in() {
+    let body = format!(
+        "v_mov_b32 v1, 0; v_mov_b32 v3, {TINY}; s_mov_b32 s4, 2; s_branch 0
+        again: v_add_f32 v2, 1.0, v3; v_subrev_nc_u32 v2, {ONE}, v2; v_lshl_or_b32 v1, v1, 1, v2
+        s_round_mode 1; s_sub_u32 s4, s4, 1; s_cbranch_scc0 again"
+    );
+    check_lanes(&body, |_| 0b011);
+}
+
+#[test]
+fn lanes_add_floats_to_one_word_in_turn() {
+    let body = "v_mov_b32 v2, 0; v_mov_b32 v3, 2.0; global_atomic_add_f32 v1, v2, v3, s[0:1] offset:512 glc
+        s_waitcnt 0; v_cvt_u32_f32 v1, v1";
+    let words = Kernel::storing_v1(body).words();
+    assert_eq!(words[..32], Vec::from_iter((0..32).map(|lane| 2 * lane)));
+    assert_eq!(f32::from_bits(words[128]), 64.0);
 }
 
 #[test]

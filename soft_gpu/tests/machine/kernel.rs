@@ -12,6 +12,8 @@ pub const BUFFER_WORDS: usize = 256;
 /// v0, and four times that in v15. It has 16 vector registers, 256 bytes of LDS and 16 of scratch.
 pub struct Kernel {
     program: Program,
+    /// The same, as a host without wide vectors runs it.
+    portable: Program,
     pub blocks: u32,
     pub threads: u32,
     pub seed: u64,
@@ -22,8 +24,15 @@ pub struct Kernel {
 impl Kernel {
     pub fn new(body: &str) -> Self {
         let code = llvm::assemble(&format!("v_lshlrev_b32 v15, 2, v0; {body}; s_endpgm"));
-        let program = Program::new(&code, 0x1000);
-        Self { program, blocks: 1, threads: 32, seed: 1, region: Region::default() }
+        let [program, portable] = [(); 2].map(|()| Program::new(&code, 0x1000));
+        Self {
+            program,
+            portable: portable.without_wide_vectors(),
+            blocks: 1,
+            threads: 32,
+            seed: 1,
+            region: Region::default(),
+        }
     }
 
     /// A kernel in which each thread ends by storing v1 to its own word of the buffer.
@@ -35,6 +44,8 @@ impl Kernel {
         Self { blocks, threads, ..self }
     }
 
+    /// A single block takes the same turns every time, so both kinds of host must agree on it.
+    #[track_caller]
     pub fn run(&self) -> Result<(Vec<u32>, Counts), Fault> {
         let mut buffer = vec![0u32; BUFFER_WORDS];
         let start = buffer.as_mut_ptr().expose_provenance() as u64;
@@ -52,7 +63,18 @@ impl Kernel {
         let region = Region { start, len: 4 * BUFFER_WORDS as u64, ..self.region };
         // SAFETY: the buffer outlives the run, and nothing else uses it meanwhile.
         let memory = unsafe { AddressMap::new(vec![region]) };
-        run(&self.program, &dispatch, &memory).map(|counts| (buffer, counts))
+        let mut outcome_of = |program| {
+            let counts = run(program, &dispatch, &memory);
+            let words = buffer.clone();
+            buffer.fill(0);
+            buffer.as_mut_ptr().expose_provenance();
+            counts.map(|counts| (words, counts))
+        };
+        let outcome = outcome_of(&self.program);
+        if self.blocks == 1 {
+            assert_eq!(outcome_of(&self.portable), outcome, "without wide vectors");
+        }
+        outcome
     }
 
     #[track_caller]

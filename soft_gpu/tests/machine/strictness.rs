@@ -4,6 +4,8 @@ use cuprous_soft_gpu::machine::{Access, FaultKind, KernelDescriptor};
 
 use crate::kernel::Kernel;
 
+const BREAK: &str = "s_branch 0";
+
 fn fault_of(body: &str) -> FaultKind {
     Kernel::new(body).fault().kind
 }
@@ -11,9 +13,12 @@ fn fault_of(body: &str) -> FaultKind {
 /// `loads`, then `wait`, then `usage`: the wait `too_lax` leaves `register` pending.
 #[track_caller]
 fn assert_needs_wait(loads: &str, [too_lax, enough]: [&str; 2], usage: &str, register: &str) {
-    let body = |wait| format!("{loads}; s_waitcnt {wait}; {usage}");
-    assert_eq!(fault_of(&body(too_lax)), FaultKind::MissingWait { register: register.into() });
-    Kernel::new(&body(enough)).words();
+    // A branch ends what the machine prepares as one piece, and must change nothing.
+    for [first, second] in [["", ""], [BREAK, ""], ["", BREAK]] {
+        let body = |wait| format!("{loads}; {first}; s_waitcnt {wait}; {second}; {usage}");
+        assert_eq!(fault_of(&body(too_lax)), FaultKind::MissingWait { register: register.into() });
+        Kernel::new(&body(enough)).words();
+    }
 }
 
 #[test]
@@ -55,6 +60,70 @@ fn a_load_may_overwrite_only_a_load_of_its_own_queue() {
 }
 
 #[test]
+fn a_full_counter_stalls_until_the_oldest_load_is_back() {
+    for between in ["", BREAK] {
+        let body = |later: usize| {
+            let later = "global_load_b32 v2, v15, s[0:1];".repeat(later);
+            format!("global_load_b32 v1, v15, s[0:1]; {between}; {later} v_mov_b32 v3, v1")
+        };
+        assert_eq!(fault_of(&body(62)), FaultKind::MissingWait { register: "v1".into() });
+        Kernel::new(&body(63)).words();
+    }
+}
+
+#[test]
+fn where_the_branches_are_changes_no_verdict_on_waits() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut faults = 0;
+    const PROGRAMS: usize = 80;
+    for _ in 0..PROGRAMS {
+        let mut instruction = || {
+            let (register, count) = (rng.u8(4..8), rng.u8(..3));
+            match rng.u8(..9) {
+                0 => format!("global_load_b32 v{register}, v15, s[0:1]"),
+                1 => format!("ds_load_b32 v{register}, v15"),
+                2 => format!("s_load_b32 s{register}, s[0:1]"),
+                3 => "ds_store_b32 v15, v0".to_owned(),
+                4 | 5 => format!("s_waitcnt vmcnt({count})"),
+                6 | 7 => format!("s_waitcnt lgkmcnt({count})"),
+                _ => format!("v_add_nc_u32 v1, s{register}, v{}", 4 + count),
+            }
+        };
+        let instructions: Vec<_> = (0..16).map(|_| instruction()).collect();
+        let mut verdict = |share_of_branches: f32| {
+            let mut after = || if rng.f32() < share_of_branches { BREAK } else { "s_nop 0" };
+            let body: String =
+                instructions.iter().map(|it| format!("{it}; {};", after())).collect();
+            Kernel::new(&body).run().err()
+        };
+        let one_by_one = verdict(1.0);
+        assert_eq!(verdict(0.25), one_by_one, "{instructions:#?}");
+        faults += usize::from(one_by_one.is_some());
+    }
+    assert!((PROGRAMS / 8..PROGRAMS * 7 / 8).contains(&faults), "{faults} programs fault");
+}
+
+#[test]
+fn the_first_fault_is_the_one_reported() {
+    let body = "ds_load_b32 v1, v15; s_branch 0; ds_store_b32 v15, v0 offset:256; v_mov_b32 v2, v1";
+    assert!(matches!(fault_of(body), FaultKind::LdsOutOfBounds { .. }));
+}
+
+#[test]
+fn every_lane_is_checked_in_both_words_of_its_address() {
+    for (word, change) in [("v2", "1024"), ("v2", "-1024"), ("v3", "1")] {
+        let body = format!(
+            "v_add_co_u32 v2, vcc_lo, s0, v15; v_add_co_ci_u32 v3, null, s1, 0, vcc_lo
+            s_mov_b32 exec_lo, 0x200; v_add_nc_u32 {word}, {change}, {word}
+            s_mov_b32 exec_lo, -1; global_load_b32 v1, v[2:3], off"
+        );
+        let fault = Kernel::new(&body).fault();
+        assert!(matches!(fault.kind, FaultKind::OutOfBounds { .. }), "{fault}");
+        assert_eq!(fault.location.thread, [9, 0, 0]);
+    }
+}
+
+#[test]
 fn a_barrier_waits_for_no_load() {
     let kind = fault_of("ds_load_b32 v1, v15; s_barrier; v_mov_b32 v2, v1");
     assert_eq!(kind, FaultKind::MissingWait { register: "v1".into() });
@@ -93,6 +162,8 @@ fn lds_and_scratch_end_where_the_dispatch_says() {
     )
     .words();
     let kind = fault_of("ds_load_2addr_b32 v[1:2], v15 offset1:33");
+    assert_eq!(kind, FaultKind::LdsOutOfBounds { access, offset: 256, size, limit: 256 });
+    let kind = fault_of("ds_load_2addr_b32 v[1:2], v15 offset0:32 offset1:33");
     assert_eq!(kind, FaultKind::LdsOutOfBounds { access, offset: 256, size, limit: 256 });
     let kind = fault_of("scratch_load_b32 v1, off, off offset:13");
     assert_eq!(kind, FaultKind::ScratchOutOfBounds { access, offset: 13, size, limit: 16 });

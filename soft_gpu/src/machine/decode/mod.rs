@@ -7,8 +7,7 @@ mod scalar;
 mod table;
 mod vector;
 
-use super::exec::Plan;
-use super::isa::{Format, Instruction, Opcode, Operand, Second};
+use super::isa::{Format, Instruction, Opcode};
 
 /// The name of the opcode, modifier or operand that stopped decoding.
 pub(super) type Refusal = String;
@@ -48,7 +47,8 @@ pub(super) fn decode(code: &[u32], address: u64) -> (Result<Instruction, Refusal
     let mut words = Words { code, fixed, extended: false };
     let decoded = decode_fields(&mut words);
     let length = (fixed + usize::from(words.extended)).min(code.len());
-    (decoded.map(|instruction| prepare(instruction, address + 4 * length as u64)), length)
+    let end = address + 4 * length as u64;
+    (decoded.map(|instruction| Instruction { end, ..instruction }), length)
 }
 
 fn decode_fields(words: &mut Words) -> Result<Instruction, Refusal> {
@@ -75,18 +75,6 @@ fn decode_fields(words: &mut Words) -> Result<Instruction, Refusal> {
 fn opcode(format: Format, code: u32) -> Result<&'static Opcode, Refusal> {
     let name = || format!("{format:?}").to_uppercase();
     gfx11::OPCODES.get(&(format, code)).ok_or_else(|| format!("{} opcode {code}", name()))
-}
-
-/// Works out once what the executor would otherwise ask on every execution.
-fn prepare(mut instruction: Instruction, end: u64) -> Instruction {
-    instruction.end = end;
-    let operands = instruction.parts().flat_map(Instruction::operands);
-    instruction.touched = operands.flat_map(Operand::registers).collect();
-    instruction.plan = Plan::new(&instruction, 0);
-    if let Some(Second::DualIssue(second) | Second::UpperHalf(second)) = &mut instruction.second {
-        second.plan = Plan::new(second, 1);
-    }
-    instruction
 }
 
 /// The mnemonic of every opcode in the tables.

@@ -5,7 +5,7 @@ use std::sync::atomic::{Ordering, fence};
 use std::time::Instant;
 
 use super::vector::bits::ones;
-use super::{Flow, Handler, Outcome, Pause};
+use super::{Flow, Handler, Lowering, Outcome, Pause, Steps, one_step};
 use crate::machine::isa::Type::{B32, B64, I32, Mask};
 use crate::machine::isa::{Action, Instruction, Operation, Place, Type};
 use crate::machine::launch::Launch;
@@ -28,6 +28,9 @@ pub fn operations() -> Vec<Operation> {
     let [branch, control, alu] = [Class::Branch, Class::Control, Class::ScalarAlu].map(of_class);
     let without_handler =
         |name, sources, action| Operation::new(name, Class::Control, None, sources, action);
+    let in_passing = |name, sources, lowering: Lowering| {
+        Operation::new(name, Class::Control, None, sources, Action::Steps(lowering))
+    };
     vec![
         branch("s_branch", None, &[I32], |_, i, launch| branch_if(true, i, launch)),
         branch("s_cbranch_scc0", None, &[I32], |w, i, launch| branch_if(!w.scc, i, launch)),
@@ -78,18 +81,20 @@ pub fn operations() -> Vec<Operation> {
         }),
         control("s_sendmsg_rtn_b32", Some(B32), &[B32], ask),
         control("s_sendmsg_rtn_b64", Some(B64), &[B32], ask),
-        control("s_waitcnt_vscnt", None, &[B32, B32], wait_for_stores),
+        in_passing("s_waitcnt_vscnt", &[B32, B32], one_step!(|w, i, _| wait_for_stores(w, i))),
         // There is no cache to invalidate, but the host must not move later loads above this.
-        control("s_gl1_inv", None, &[], |_, _, _| {
-            fence(Ordering::Acquire);
-            Ok(Flow::Next)
+        in_passing("s_gl1_inv", &[], |_, steps| {
+            steps.push(|_, _| {
+                fence(Ordering::Acquire);
+                Ok(())
+            })
         }),
         without_handler("s_waitcnt", &[B32], Action::Wait),
         without_handler("s_nop", &[B32], Action::Nothing),
     ]
 }
 
-fn unsupported(what: String) -> Outcome<Flow> {
+fn unsupported<T>(what: String) -> Outcome<T> {
     Err(FaultKind::Unsupported(what).into())
 }
 
@@ -113,20 +118,22 @@ fn jump_and_link(wave: &mut Wave, instruction: &Instruction, launch: &Launch) ->
     jump(target, launch)
 }
 
-/// `s_waitcnt`.
-#[inline(always)]
-pub fn wait(wave: &mut Wave, instruction: &Instruction) {
-    let counts = instruction.sources[0].value;
-    let (vmcnt, lgkmcnt) = (counts >> 10 & 63, counts >> 4 & 63);
-    wave.pending.wait(Queue::VectorMemory, vmcnt);
-    wave.pending.wait(Queue::Lds, lgkmcnt);
-    wave.port.release_lds_stores(wave.pending.issued(Queue::Lds).saturating_sub(lgkmcnt));
-    if lgkmcnt == 0 {
-        wave.pending.wait(Queue::Scalar, 0);
+/// What `s_waitcnt` does besides covering loads: the stores to LDS that it covers arrive.
+pub fn lower_wait(instruction: &Instruction, steps: &mut Steps) {
+    let ([_, lgkmcnt], since_start) = (instruction.wait_counts(), steps.lds_operations);
+    if steps.may_hold_lds_stores {
+        steps.push_infallible(
+            #[inline(always)]
+            move |wave| {
+                let issued = wave.lds_operations_before + since_start;
+                wave.port.release_lds_stores(issued.saturating_sub(lgkmcnt));
+            },
+        );
     }
+    steps.may_hold_lds_stores &= lgkmcnt > 0;
 }
 
-fn wait_for_stores(wave: &mut Wave, instruction: &Instruction, _: &Launch) -> Outcome<Flow> {
+fn wait_for_stores(wave: &mut Wave, instruction: &Instruction) -> Outcome {
     let [register, left, ..] = &instruction.sources;
     if register.place != Place::Null {
         return unsupported("a count in a register".into());
@@ -134,7 +141,7 @@ fn wait_for_stores(wave: &mut Wave, instruction: &Instruction, _: &Launch) -> Ou
     wave.port.release_global_stores(left.value);
     // A sequentially consistent fence comes down to this wait, so later loads must not pass it.
     fence(Ordering::SeqCst);
-    Ok(Flow::Next)
+    Ok(())
 }
 
 /// A message with an answer. The only one modelled reads the 100 MHz clock.

@@ -1,25 +1,31 @@
 //! The scalar ALU.
 
+use super::steps::Uniform;
 use super::vector::bits::{leading_sign_bits, leading_zeros, ones, signed_field, trailing_zeros};
-use super::{Flow, Handler, Outcome};
+use super::{Flow, Handler, Lowering, Outcome, Steps};
 use crate::machine::isa::{Action, Instruction, Operand, Operation, Place, Type, VCC};
-use crate::machine::wave::Wave;
+use crate::machine::wave::{Wave, sgpr_for};
 use crate::machine::{Class, FaultKind};
 
-/// Takes the two sources and gives the result.
-pub type ScalarFunction = fn(&mut Unit, u64, u64) -> u64;
-
 /// What a scalar operation sees besides its sources.
-pub struct Unit<'a> {
+struct Unit<'a> {
     wave: &'a mut Wave,
-    result: &'a Operand,
+    result: u8,
 }
 
-#[inline(always)]
-pub fn execute(wave: &mut Wave, instruction: &Instruction, function: ScalarFunction) {
-    let (a, b) = (wave.scalar(&instruction.sources[0]), wave.scalar(&instruction.sources[1]));
-    let value = function(&mut Unit { wave, result: &instruction.result }, a, b);
-    wave.set_scalar(&instruction.result, value);
+/// Adds the step that gives `function` the two sources and writes its result.
+fn lower<A: Scalar, B: Scalar, R: Scalar>(
+    instruction: &Instruction,
+    steps: &mut Steps,
+    function: impl Fn(&mut Unit, A, B) -> R + Send + Sync + 'static,
+) {
+    let [a, b] = [0, 1].map(|slot| steps.uniform(&instruction.sources[slot], slot));
+    let result = sgpr_for(&instruction.result);
+    steps.push(move |wave, _| {
+        let (a, b) = (A::read(&a, wave), B::read(&b, wave));
+        function(&mut Unit { wave, result }, a, b).write(wave, result);
+        Ok(())
+    });
 }
 
 impl Unit<'_> {
@@ -28,7 +34,7 @@ impl Unit<'_> {
     }
 
     fn old_result(&self) -> u64 {
-        self.wave.scalar(self.result)
+        u64::from(self.wave.sgpr(self.result + 1)) << 32 | u64::from(self.wave.sgpr(self.result))
     }
 
     fn test(&mut self, outcome: bool) {
@@ -70,15 +76,24 @@ impl Unit<'_> {
 /// A type that scalar operations take or give.
 trait Scalar {
     const TYPE: Option<Type>;
-    fn into_bits(self) -> u64;
+    fn read(source: &Uniform, wave: &Wave) -> Self;
+    fn write(self, wave: &mut Wave, register: u8);
 }
 
 macro_rules! scalar_types {
     ($($rust:ty => $ty:ident),*) => {$(
         impl Scalar for $rust {
             const TYPE: Option<Type> = Some(Type::$ty);
-            fn into_bits(self) -> u64 {
-                self as u64
+            #[inline(always)]
+            fn read(source: &Uniform, wave: &Wave) -> Self {
+                if Self::BITS == 32 { source.word(wave) as Self } else { source.pair(wave) as Self }
+            }
+            #[inline(always)]
+            fn write(self, wave: &mut Wave, register: u8) {
+                wave.set_sgpr(register, self as u32);
+                if Self::BITS == 64 {
+                    wave.set_sgpr(register.wrapping_add(1), (self as u64 >> 32) as u32);
+                }
             }
         }
     )*};
@@ -87,23 +102,20 @@ scalar_types!(u32 => B32, i32 => I32, u64 => B64, i64 => I64);
 
 impl Scalar for () {
     const TYPE: Option<Type> = None;
-    fn into_bits(self) -> u64 {
-        0
-    }
+    fn read(_: &Uniform, _: &Wave) {}
+    fn write(self, _: &mut Wave, _: u8) {}
 }
 
 /// Declares operations as `name(sources) -> result = expression;`. `$unit` names the [`Unit`].
 macro_rules! scalar_operations {
     ($unit:ident; $($name:ident($a:ident: $a_type:ty $(, $b:ident: $b_type:ty)?) -> $result:ty = $body:expr;)*) => {
         vec![$({
-            #[allow(unused_variables)]
-            let function: ScalarFunction = |$unit, a, b| {
-                let $a = a as $a_type;
-                $(let $b = b as $b_type;)?
-                <$result>::into_bits($body)
+            #[allow(unused_variables, unused_parens)]
+            let lowering: Lowering = |instruction, steps| {
+                lower(instruction, steps, |$unit, $a: $a_type, ($($b)?): ($($b_type)?)| -> $result { $body })
             };
             let sources = [<$a_type>::TYPE $(, <$b_type>::TYPE)?];
-            declare(stringify!($name), <$result>::TYPE, &sources, Action::Scalar(function))
+            declare(stringify!($name), <$result>::TYPE, &sources, Action::Steps(lowering))
         }),*]
     };
 }

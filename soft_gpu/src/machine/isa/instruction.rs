@@ -1,8 +1,8 @@
 //! A decoded instruction.
 
-use super::{Action, Operand, Operation, RegisterSet};
+use super::{Action, Operand, Operation, RegisterRange};
 use crate::machine::Class;
-use crate::machine::exec::Plan;
+use crate::machine::pending::Queue;
 
 /// An encoding: a layout of bit fields with a range of opcodes of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -116,19 +116,17 @@ impl Second {
 /// A memory instruction's sources are the vector address, two data operands and the scalar base.
 /// A scalar load has its scalar offset first.
 #[derive(Clone)]
-#[repr(C)]
 pub struct Instruction {
-    /// Every register that it reads or writes.
-    pub touched: RegisterSet,
     pub action: Action,
     pub second: Option<Second>,
-    pub plan: Plan,
     pub class: Class,
     pub result: Operand,
     pub mask_result: Operand,
     pub sources: [Operand; 4],
     /// A memory instruction's offset in bytes, and that of an LDS instruction's second address.
     pub offsets: [i32; 2],
+    /// The bits that must be zero in each address of a memory instruction.
+    pub alignment_mask: u8,
     /// The cache policy, as bits for `dlc`, `glc` and `slc`.
     pub cache_policy: u8,
     pub parameter: u8,
@@ -151,15 +149,14 @@ impl Instruction {
             _ => opcode.operation.class,
         };
         Self {
-            touched: RegisterSet::default(),
             action: opcode.operation.action,
             class,
-            plan: Plan::default(),
             second: None,
             result: Operand::default(),
             mask_result: Operand::default(),
             sources: Default::default(),
             offsets: [0; 2],
+            alignment_mask: 0,
             cache_policy: 0,
             parameter: opcode.operation.parameter,
             clamp: false,
@@ -178,5 +175,37 @@ impl Instruction {
 
     pub fn operands(&self) -> impl Iterator<Item = &Operand> {
         [&self.result, &self.mask_result].into_iter().chain(&self.sources)
+    }
+
+    /// Every register that it reads or writes.
+    pub fn registers(&self) -> impl Iterator<Item = RegisterRange> {
+        self.parts().flat_map(Self::operands).map(Operand::registers).filter(|it| !it.is_empty())
+    }
+
+    /// The same one by one. With each comes the queue, if any, whose loads of it need no wait: a
+    /// load may overwrite what comes back before it.
+    pub fn uses(&self) -> impl Iterator<Item = (u16, Option<Queue>)> {
+        let own_queue = self.queue().filter(|&queue| queue != Queue::Scalar);
+        self.parts().flat_map(move |part| {
+            let others =
+                part.sources.iter().chain([&part.mask_result]).flat_map(Operand::registers);
+            let results = part.result.registers().map(move |register| (register, own_queue));
+            others.map(|register| (register, None)).chain(results)
+        })
+    }
+
+    /// The queue that counts it. A flat instruction has no one queue.
+    pub fn queue(&self) -> Option<Queue> {
+        match self.class {
+            Class::Global | Class::Scratch if self.result.is_present() => Some(Queue::VectorMemory),
+            Class::Lds => Some(Queue::Lds),
+            Class::ScalarMemory => Some(Queue::Scalar),
+            _ => None,
+        }
+    }
+
+    /// The `vmcnt` and `lgkmcnt` of an `s_waitcnt`.
+    pub fn wait_counts(&self) -> [u64; 2] {
+        [10, 4].map(|at| self.sources[0].value >> at & 63)
     }
 }

@@ -124,43 +124,12 @@ pub struct RegisterSet([u64; Self::CAPACITY / 64]);
 impl RegisterSet {
     pub const CAPACITY: usize = VGPR_BASE as usize + 256;
 
-    /// Adds at most 64 registers, and says whether any of them was there already.
-    #[inline(always)]
-    pub fn insert(&mut self, registers: &RegisterRange) -> bool {
-        let mut was_present = false;
-        self.update(registers, |word, bits| {
-            was_present |= word & bits != 0;
-            word | bits
-        });
-        was_present
+    pub fn insert(&mut self, registers: RegisterRange) {
+        registers.for_each(|register| self.0[usize::from(register / 64)] |= 1 << (register % 64));
     }
 
     #[inline(always)]
-    pub fn remove(&mut self, registers: &RegisterRange) {
-        self.update(registers, |word, bits| word & !bits);
-    }
-
-    #[inline(always)]
-    fn update(&mut self, registers: &RegisterRange, mut new: impl FnMut(u64, u64) -> u64) {
-        let first = usize::from(registers.start / 64);
-        let bits = ((1u128 << registers.len()) - 1) << (registers.start % 64);
-        self.0[first] = new(self.0[first], bits as u64);
-        if bits >> 64 != 0 {
-            self.0[first + 1] = new(self.0[first + 1], (bits >> 64) as u64);
-        }
-    }
-
-    #[inline(always)]
-    pub fn intersects(&self, other: &Self) -> bool {
-        // A word at a time, as they are written: a wider read would stall on a recent write.
-        self.0.iter().zip(&other.0).any(|(a, b)| a & b != 0)
-    }
-}
-
-impl FromIterator<u16> for RegisterSet {
-    fn from_iter<I: IntoIterator<Item = u16>>(registers: I) -> Self {
-        let mut set = Self::default();
-        registers.into_iter().for_each(|register| _ = set.insert(&(register..register + 1)));
-        set
+    pub fn has_any(&self, mut registers: RegisterRange) -> bool {
+        registers.any(|register| self.0[usize::from(register / 64)] >> (register % 64) & 1 == 1)
     }
 }

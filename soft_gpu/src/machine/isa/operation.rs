@@ -2,19 +2,20 @@
 
 use super::Type;
 use crate::machine::Class;
-use crate::machine::exec::{Handler, Kernel, ScalarFunction, Transfer};
+use crate::machine::exec::{Handler, Kernel, Lowering, Transfer};
 
 /// The part of the executor that carries an operation out.
 #[derive(Clone, Copy)]
 pub enum Action {
     /// A hint, or a guard against a pipeline hazard.
     Nothing,
-    Scalar(ScalarFunction),
+    Steps(Lowering),
     /// A pure function of each lane.
     Lanes(Kernel),
     Transfer(Transfer),
-    /// `s_waitcnt`, which is frequent enough to deserve a place in the executor's loop.
+    /// `s_waitcnt`.
     Wait,
+    /// It ends a passage, since it steers the wave or depends on the wave's bookkeeping.
     Special(Handler),
 }
 
@@ -24,6 +25,8 @@ pub enum Trait {
     Saturates,
     /// MODE's denormal fields do not apply.
     IgnoresDenormalMode,
+    /// The last bit of its result is for `Approximation` to choose.
+    Approximates,
 }
 
 #[derive(Clone)]

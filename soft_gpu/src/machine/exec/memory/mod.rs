@@ -2,11 +2,12 @@
 //!
 //! `port` checks an instruction's addresses and splits its lanes into [`Span`]s, each within one
 //! piece of host memory. What then happens to a span is the same in every address space.
+//! `quick` finds the span of the usual instruction with wide vectors, and leaves the rest to that.
 
-mod alignment;
 mod atomic;
 mod held;
 mod port;
+mod quick;
 mod scalar_load;
 mod span;
 
@@ -15,12 +16,14 @@ pub use port::{Apertures, LocalMemory, MemoryPort};
 use self::atomic::Atomic;
 use self::port::{Request, Space};
 use self::span::Span;
-use super::Outcome;
-use crate::machine::isa::{Action, Form, Format, Instruction, Operand, Operation};
+use super::steps::{Step, Uniform};
+use super::{Outcome, Steps};
+use crate::machine::host::WideVectors;
+use crate::machine::isa::{Action, Form, Format, Instruction, Operation, RegisterRange};
 use crate::machine::lanes::{LANES, Row};
 use crate::machine::launch::Launch;
 use crate::machine::pending::Queue;
-use crate::machine::wave::{STAGING_ROWS, Wave};
+use crate::machine::wave::{Wave, row_of};
 use crate::machine::{Access, Class};
 
 #[derive(Clone, Copy)]
@@ -53,8 +56,7 @@ impl Transfer {
         self.bytes.div_ceil(4)
     }
 
-    #[inline(always)]
-    fn request(&self) -> Request {
+    fn request(&self, alignment_mask: u8) -> Request {
         let access = match self.direction {
             Direction::Load => Access::Read,
             Direction::Store => Access::Write,
@@ -62,7 +64,10 @@ impl Transfer {
         };
         let is_float_atomic =
             matches!(self.direction, Direction::Atomic(atomic) if atomic.is_float);
-        Request { access, size: self.bytes.into(), is_float_atomic }
+        // Compute queues run in unaligned-access mode, which leaves out only the atomics.
+        let needed = if access == Access::Atomic { self.bytes - 1 } else { 0 };
+        let alignment_mask = (alignment_mask | needed).into();
+        Request { access, size: self.bytes.into(), alignment_mask, is_float_atomic }
     }
 }
 
@@ -96,129 +101,189 @@ pub fn operations() -> Vec<Operation> {
     operations
 }
 
-#[inline(always)]
-pub fn execute(
-    wave: &mut Wave,
-    instruction: &Instruction,
-    transfer: &Transfer,
-    launch: &Launch,
-) -> Outcome {
-    let (request, exec) = (transfer.request(), wave.exec());
-    let kind = (request.access, request.size);
-    let [address, _, _, base] = &instruction.sources;
-    let base = wave.scalar(base);
-    if instruction.format != Format::Ds && !instruction.result.is_present() {
-        wave.port.count_store();
+/// One address of a memory instruction, with what its executions have in common worked out.
+#[derive(Clone, Copy)]
+struct Plan {
+    transfer: Transfer,
+    request: Request,
+    format: Format,
+    base: Uniform,
+    offset: i32,
+    /// The first row of the vector address, and how many it has.
+    address_row: u16,
+    address_dwords: u8,
+    /// The first row of what is loaded or stored.
+    data_row: u16,
+    /// Its place on the LDS queue, counted from the start of the passage.
+    lds_ticket: u64,
+}
+
+pub fn lower(instruction: &Instruction, transfer: Transfer, steps: &mut Steps) {
+    let Instruction { sources: [address, data, second, base], result, format, .. } = instruction;
+    let loads = matches!(transfer.direction, Direction::Load);
+    let first = Plan {
+        transfer,
+        request: transfer.request(instruction.alignment_mask),
+        format: *format,
+        base: steps.uniform(base, 0),
+        offset: instruction.offsets[0],
+        address_row: row_of(address),
+        address_dwords: address.dwords,
+        data_row: row_of(if loads { result } else { data }),
+        lds_ticket: steps.lds_operations + 1,
+    };
+    steps.may_hold_lds_stores |=
+        matches!((format, transfer.direction), (Format::Ds | Format::Flat, Direction::Store));
+    let wide = steps.wide;
+    let step = |plan: Plan| quick::before(plan.general_step(instruction), plan, wide);
+    if !matches!(instruction.opcode.form, Form::TwoAddresses { .. }) {
+        return steps.push_boxed(step(first));
     }
 
-    // The addresses are copied first, since a result may overwrite their registers.
-    let mut reached = [false; 3];
-    if matches!(instruction.format, Format::Ds | Format::Scratch) {
-        let space = if instruction.format == Format::Ds { Space::Lds } else { Space::Scratch };
-        let addresses = wave.row(address);
-        let is_pair = matches!(instruction.opcode.form, Form::TwoAddresses { .. });
-        for element in 0..usize::from(exec != 0) << u8::from(is_pair) {
-            let offset = (base as u32).wrapping_add_signed(instruction.offsets[element]);
-            let offsets = Row::from_fn(|lane| addresses[lane].wrapping_add(offset));
-            alignment::check(wave, launch, exec, kind, |lane| offsets[lane].into())?;
-            let span = wave.port.local_span(space, &offsets, exec, request)?;
-            perform(wave, instruction, transfer, space, &span, element);
+    let data_row =
+        if loads { first.data_row + u16::from(transfer.dwords()) } else { row_of(second) };
+    let second = Plan { offset: instruction.offsets[1], data_row, ..first };
+    // A load that overwrites the address has to be the last.
+    let is_reversed = loads && (first.data_row..data_row).contains(&first.address_row);
+    let [earlier, later] = if is_reversed { [second, first] } else { [first, second] }.map(step);
+    match first.joined_with(&second) {
+        Some(joined) => {
+            let apart: Step = Box::new(move |wave, launch| {
+                earlier(wave, launch).and_then(|()| later(wave, launch))
+            });
+            steps.push_boxed(quick::before(apart, joined, wide));
         }
-    } else {
-        let addresses =
-            wide_addresses(wave, address, base.wrapping_add_signed(instruction.offsets[0].into()));
-        let flat_offset = (instruction.format == Format::Flat).then_some(instruction.offsets[0]);
-        alignment::check(wave, launch, exec, kind, |lane| addresses[lane])?;
-        let mut remaining = exec;
+        None => [earlier, later].into_iter().for_each(|step| steps.push_boxed(step)),
+    }
+}
+
+impl Plan {
+    /// The one load that does what two from neighbouring addresses do.
+    fn joined_with(&self, next: &Self) -> Option<Self> {
+        let Self { transfer, request, .. } = *self;
+        let is_one = request.access == Access::Read
+            && next.offset - self.offset == i32::from(transfer.bytes)
+            && request.alignment_mask < request.size;
+        is_one.then_some(Self {
+            transfer: Transfer { bytes: 2 * transfer.bytes, ..transfer },
+            request: Request { size: 2 * request.size, ..request },
+            ..*self
+        })
+    }
+
+    /// The step for any addresses on any host.
+    fn general_step(self, instruction: &Instruction) -> Step {
+        let instruction = instruction.clone();
+        Box::new(move |wave, launch| {
+            if self.format != Format::Ds && !instruction.result.is_present() {
+                wave.port.count_store();
+            }
+            match self.format {
+                Format::Ds => self.reach_local(wave, &instruction, Space::Lds),
+                Format::Scratch => self.reach_local(wave, &instruction, Space::Scratch),
+                _ => self.reach_each_memory(wave, &instruction, launch),
+            }
+        })
+    }
+
+    fn reach_local(&self, wave: &mut Wave, instruction: &Instruction, space: Space) -> Outcome {
+        if wave.exec() != 0 {
+            let addresses = wave.row(&instruction.sources[0]);
+            let offset = self.base.word(wave).wrapping_add_signed(self.offset);
+            let offsets = Row::from_fn(|lane| addresses[lane].wrapping_add(offset));
+            let span = wave.port.local_span(space, &offsets, wave.exec(), self.request)?;
+            self.perform(wave, instruction, space, &span);
+        }
+        Ok(())
+    }
+
+    fn reach_each_memory(
+        &self,
+        wave: &mut Wave,
+        instruction: &Instruction,
+        launch: &Launch,
+    ) -> Outcome {
+        let base = self.base.pair(wave).wrapping_add_signed(self.offset.into());
+        let words = &wave.rows[self.address_row.into()..][..self.address_dwords.into()];
+        let addresses: [u64; LANES] = std::array::from_fn(|lane| {
+            let high = words.get(1).map_or(0, |high| u64::from(high[lane]));
+            (high << 32 | u64::from(words[0][lane])).wrapping_add(base)
+        });
+        let (mut remaining, mut reached) = (wave.exec(), [false; 3]);
+        let promised = instruction.alignment_mask.into();
+        port::check_alignment(|lane| addresses[lane], remaining, promised, self.request)?;
+        let flat_offset = (self.format == Format::Flat).then_some(self.offset);
         while remaining != 0 {
-            let (space, span) =
-                wave.port.next_span(&addresses, remaining, flat_offset, request, launch.memory)?;
-            perform(wave, instruction, transfer, space, &span, 0);
+            let (space, span) = wave.port.next_span(
+                &addresses,
+                remaining,
+                flat_offset,
+                self.request,
+                launch.memory,
+            )?;
+            self.perform(wave, instruction, space, &span);
             reached[space as usize] = true;
             remaining &= !span.lanes();
         }
+        if self.format == Format::Flat {
+            count_flat(wave, instruction.result.registers(), reached);
+        }
+        Ok(())
     }
-    block_result(wave, instruction, reached);
-    Ok(())
+
+    fn perform(&self, wave: &mut Wave, instruction: &Instruction, space: Space, span: &Span) {
+        match self.transfer.direction {
+            Direction::Load => self.load(wave, space, span, None),
+            Direction::Store => self.store(wave, space, span),
+            Direction::Atomic(atomic) => {
+                wave.port.release_before(space, span);
+                atomic.execute(wave, instruction, span);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn load(&self, wave: &mut Wave, space: Space, span: &Span, wide: Option<WideVectors>) {
+        wave.port.release_before(space, span);
+        let rows = &mut wave.rows[self.data_row.into()..][..span.dwords()];
+        match span.size() {
+            4.. => span.load(rows, wide),
+            _ => load_narrow(&self.transfer, span, &mut rows[0]),
+        }
+    }
+
+    #[inline(always)]
+    fn store(&self, wave: &mut Wave, space: Space, span: &Span) {
+        let mut rows = &wave.rows[self.data_row.into()..][..span.dwords()];
+        let shifted;
+        if span.size() < 4 && self.transfer.part == Part::HighHalf {
+            shifted = [Row::from_fn(|lane| rows[0][lane] >> 16)];
+            rows = &shifted;
+        }
+        wave.port.store(space, span, rows, wave.lds_operations_before + self.lds_ticket);
+    }
 }
 
-#[inline(always)]
-fn wide_addresses(wave: &Wave, address: &Operand, base: u64) -> [u64; LANES] {
-    let low = wave.vgpr(address.index);
-    let high = if address.dwords == 2 { wave.vgpr(address.index + 1) } else { &Row([0; LANES]) };
-    let mut addresses = [0; LANES];
-    for lane in 0..LANES {
-        addresses[lane] = (u64::from(high[lane]) << 32 | u64::from(low[lane])).wrapping_add(base);
-    }
-    addresses
-}
-
-/// Counts the instruction on the load queues and blocks its result. A flat instruction counts on
-/// both, but its data comes back only from the spaces that it `reached`.
-#[inline(always)]
-fn block_result(wave: &mut Wave, instruction: &Instruction, reached: [bool; 3]) {
-    let result = |is_source| if is_source { instruction.result.registers() } else { 0..0 };
+/// A flat instruction counts on both load queues, but its data comes back only from the spaces
+/// that it `reached`.
+fn count_flat(wave: &mut Wave, result: RegisterRange, reached: [bool; 3]) {
     let [global, lds, scratch] = reached;
-    let is_flat = instruction.format == Format::Flat;
-    if instruction.format == Format::Ds || is_flat {
-        wave.pending.issue(Queue::Lds, result(!is_flat || lds));
-    }
-    if instruction.format != Format::Ds && instruction.result.is_present() {
-        wave.pending.issue(Queue::VectorMemory, result(!is_flat || global || scratch));
-    }
-}
-
-/// `element` is 1 for the second address of a two-address instruction.
-#[inline(always)]
-fn perform(
-    wave: &mut Wave,
-    instruction: &Instruction,
-    transfer: &Transfer,
-    space: Space,
-    span: &Span,
-    element: usize,
-) {
-    let dwords = usize::from(transfer.dwords());
-    let registers = |operand: &Operand, skipped| {
-        let first = STAGING_ROWS + usize::from(operand.index) + skipped;
-        first..first + dwords
-    };
-    match transfer.direction {
-        Direction::Load => {
-            wave.port.release_before(space, span);
-            let rows = &mut wave.rows[registers(&instruction.result, element * dwords)];
-            match transfer.bytes {
-                4.. => span.load(rows),
-                _ => load_narrow(transfer, span, &mut rows[0]),
-            }
-        }
-        Direction::Store => {
-            let mut rows = &wave.rows[registers(&instruction.sources[1 + element], 0)];
-            let shifted;
-            if transfer.part == Part::HighHalf {
-                shifted = [Row::from_fn(|lane| rows[0][lane] >> 16)];
-                rows = &shifted;
-            }
-            wave.port.store(space, span, rows, wave.pending.issued(Queue::Lds) + 1);
-        }
-        Direction::Atomic(atomic) => {
-            wave.port.release_before(space, span);
-            atomic.execute(wave, instruction, span);
-        }
+    let blocked = |is_source| if is_source { result.clone() } else { 0..0 };
+    wave.pending.issue(Queue::Lds, blocked(lds));
+    if !result.is_empty() {
+        wave.pending.issue(Queue::VectorMemory, blocked(global || scratch));
     }
 }
 
 #[inline(always)]
 fn load_narrow(transfer: &Transfer, span: &Span, register: &mut Row) {
-    let mut loaded = [Row::default()];
-    span.load(&mut loaded);
+    let loaded = span.load_narrow();
     let spare = if transfer.signed { 32 - 8 * u32::from(transfer.bytes) } else { 0 };
     let (shift, bits) = match transfer.part {
         Part::Whole => (0, u32::MAX),
         Part::LowHalf => (0, 0xffff),
         Part::HighHalf => (16, 0xffff << 16),
     };
-    let placed =
-        Row::from_fn(|lane| (((loaded[0][lane] << spare) as i32 >> spare) << shift) as u32);
+    let placed = Row::from_fn(|lane| (((loaded[lane] << spare) as i32 >> spare) << shift) as u32);
     register.merge_bits(&placed, span.lanes(), bits);
 }

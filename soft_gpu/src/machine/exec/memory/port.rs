@@ -24,6 +24,9 @@ pub enum Space {
 pub struct Request {
     pub access: Access,
     pub size: u32,
+    /// The bits that must be zero in each address. Hardware takes almost any address, but a
+    /// program that has promised an alignment must keep it.
+    pub alignment_mask: u32,
     pub is_float_atomic: bool,
 }
 
@@ -61,6 +64,8 @@ impl LocalMemory {
     }
 }
 
+const RECENT_REGIONS: usize = 8;
+
 pub struct MemoryPort {
     pub apertures: Apertures,
     /// How many stores and effective atomics the wave has made.
@@ -71,8 +76,9 @@ pub struct MemoryPort {
     /// For each lane. A lane's bytes are contiguous: no program can tell that they are not
     /// interleaved.
     scratch_bytes: u32,
-    /// The regions last used, the latest first.
-    recent_regions: [Region; 4],
+    /// The regions last looked up, and how many ever were.
+    recent_regions: [Region; RECENT_REGIONS],
+    regions_found: usize,
     /// How many operations the store counter has counted.
     stores_counted: u64,
     global_stores: HeldStores,
@@ -93,6 +99,7 @@ impl MemoryPort {
             scratch: LocalMemory::new(LANES * scratch_bytes.next_multiple_of(8) as usize),
             scratch_bytes,
             recent_regions: Default::default(),
+            regions_found: 0,
             stores_counted: 0,
             global_stores: HeldStores::default(),
             lds_stores: HeldStores::default(),
@@ -104,7 +111,6 @@ impl MemoryPort {
     }
 
     /// Checks `offsets` into LDS or scratch. `lanes` is not empty.
-    #[inline(always)]
     pub fn local_span(
         &self,
         space: Space,
@@ -112,12 +118,14 @@ impl MemoryPort {
         lanes: LaneMask,
         request: Request,
     ) -> Outcome<Span> {
-        let Request { access, size, .. } = request;
         let limit = if space == Space::Lds { self.lds_bytes } else { self.scratch_bytes };
+        let Request { access, size, alignment_mask, .. } = request;
+        let mut offsets = offsets.filled(lanes);
+        if offsets.reduce(|a, b| a | b) & alignment_mask != 0 {
+            check_alignment(|lane| offsets[lane].into(), lanes, alignment_mask, request)?;
+        }
         let starts = (limit + 1).saturating_sub(size);
-        let are_all_inside = offsets.reduce(u32::max) < starts;
-        let outside =
-            if are_all_inside { 0 } else { lanes & lanes_where(|lane| offsets[lane] >= starts) };
+        let outside = lanes & lanes_where(|lane| offsets[lane] >= starts);
         if outside != 0 {
             let offset = offsets[first_lane(outside)];
             return Err(at_lane(
@@ -128,21 +136,26 @@ impl MemoryPort {
                 },
             ));
         }
-        check_alignment(|lane| offsets[lane].into(), lanes, request)?;
-        let (base, stride) = match space {
-            Space::Lds => (self.lds_base, 0),
-            _ => (self.scratch.base, limit.next_multiple_of(8)),
-        };
-        let offsets = Row::from_fn(|lane| offsets[lane].wrapping_add(stride * lane as u32));
+        let mut base = self.lds_base;
+        if space == Space::Scratch {
+            let stride = limit.next_multiple_of(8);
+            offsets = Row::from_fn(|lane| offsets[lane] + stride * lane as u32);
+            base = self.scratch.base;
+        }
         // SAFETY: every lane was checked against the size of its memory, which is 8-byte aligned,
         // lives as long as the block and is only ever reached by its address while waves run.
-        Ok(unsafe { Span::new(base, &offsets, lanes, size) })
+        Ok(unsafe { Span::new(base, offsets, lanes, size, false) })
+    }
+
+    /// Where the block's LDS is, and its size.
+    #[inline(always)]
+    pub fn lds(&self) -> (u64, u32) {
+        (self.lds_base, self.lds_bytes)
     }
 
     /// Checks the first of `lanes`, and with it all the others that lie in the same memory.
     /// `flat_offset` is the offset that a flat instruction has added: hardware picks the space
     /// from the address without it.
-    #[inline(always)]
     pub fn next_span(
         &mut self,
         addresses: &[u64; LANES],
@@ -172,11 +185,11 @@ impl MemoryPort {
             (region.start + region.len - u64::from(request.size) - base).min(2 * REACH - 1);
         let distance = |lane: usize| addresses[lane].wrapping_sub(base);
         lanes &= lanes_where(|lane| distance(lane) <= last_start);
-        check_alignment(|lane| addresses[lane], lanes, request)?;
-        let offsets = Row::from_fn(|lane| distance(lane) as u32);
+        check_alignment(|lane| addresses[lane], lanes, request.alignment_mask, request)?;
+        let offsets = Row::from_fn(|lane| distance(lane) as u32).filled(lanes);
         // SAFETY: the lanes, of which the first is one, lie in a region that allows the access,
         // and the address map's maker vouches for its regions until the dispatch ends.
-        Ok((Space::Global, unsafe { Span::new(base, &offsets, lanes, request.size) }))
+        Ok((Space::Global, unsafe { Span::new(base, offsets, lanes, request.size, false) }))
     }
 
     /// The region that holds the requested bytes at `address` and allows the access.
@@ -187,31 +200,34 @@ impl MemoryPort {
         request: Request,
         memory: &AddressMap,
     ) -> Result<Region, FaultKind> {
-        let Request { access, size, is_float_atomic } = request;
-        let holds = |region: &Region| region.holds(address, size.into());
+        self.allowing_region(address, request, memory)
+            .ok_or_else(|| refusal(address, request, memory))
+    }
+
+    /// As `region`, with no reason given.
+    #[inline(always)]
+    pub fn allowing_region(
+        &mut self,
+        address: u64,
+        request: Request,
+        memory: &AddressMap,
+    ) -> Option<Region> {
+        let holds = |region: &Region| region.holds(address, request.size.into());
         let region = match self.recent_regions.iter().copied().find(holds) {
             Some(region) => region,
-            None => {
-                let nearest = memory.at_or_below(address);
-                let below = nearest.map(|region| (region.start, region.len));
-                let region = nearest.filter(holds).ok_or(FaultKind::OutOfBounds {
-                    access,
-                    address,
-                    size,
-                    below,
-                })?;
-                self.recent_regions.rotate_right(1);
-                self.recent_regions[0] = region;
-                region
-            }
+            None => self.look_up(address, memory).filter(holds)?,
         };
-        if region.read_only && access != Access::Read {
-            return Err(FaultKind::ReadOnly { access, address, size });
-        }
-        if region.fine_grained && is_float_atomic {
-            return Err(FaultKind::FineGrainedFloatAtomic { address });
-        }
-        Ok(region)
+        let is_refused = region.read_only & (request.access != Access::Read)
+            | region.fine_grained & request.is_float_atomic;
+        (!is_refused).then_some(region)
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, address: u64, memory: &AddressMap) -> Option<Region> {
+        let region = memory.at_or_below(address).filter(|region| region.holds(address, 1))?;
+        self.recent_regions[self.regions_found % RECENT_REGIONS] = region;
+        self.regions_found += 1;
+        Some(region)
     }
 
     #[inline(always)]
@@ -224,8 +240,8 @@ impl MemoryPort {
     pub fn store(&mut self, space: Space, span: &Span, rows: &[Row], lds_ticket: u64) {
         self.changes += 1;
         match space {
-            Space::Global => self.global_stores.hold(span, rows, self.stores_counted),
-            Space::Lds => self.lds_stores.hold(span, rows, lds_ticket),
+            Space::Global => self.global_stores.hold(span, rows, self.stores_counted, span.hull()),
+            Space::Lds => self.lds_stores.hold(span, rows, lds_ticket, 0..u64::MAX),
             Space::Scratch => span.store(rows),
         }
     }
@@ -252,6 +268,7 @@ impl MemoryPort {
         self.global_stores.release_up_to(self.stores_counted.saturating_sub(left));
     }
 
+    #[inline(always)]
     pub fn release_all(&mut self) {
         self.release_lds_stores(u64::MAX);
         self.release_global_stores(0);
@@ -262,14 +279,28 @@ impl MemoryPort {
     }
 }
 
-/// Only atomics have to be aligned: compute queues run in unaligned-access mode.
-#[inline(always)]
-fn check_alignment(address: impl Fn(usize) -> u64, lanes: LaneMask, request: Request) -> Outcome {
+/// Why no region allows `request` at `address`.
+#[cold]
+fn refusal(address: u64, request: Request, memory: &AddressMap) -> FaultKind {
     let Request { access, size, .. } = request;
-    if access != Access::Atomic {
-        return Ok(());
+    let nearest = memory.at_or_below(address);
+    match nearest.filter(|region| region.holds(address, size.into())) {
+        Some(region) if region.read_only => FaultKind::ReadOnly { access, address, size },
+        Some(_) => FaultKind::FineGrainedFloatAtomic { address },
+        None => {
+            let below = nearest.map(|region| (region.start, region.len));
+            FaultKind::OutOfBounds { access, address, size, below }
+        }
     }
-    match lanes & lanes_where(|lane| address(lane) as u32 & (size - 1) != 0) {
+}
+
+pub fn check_alignment(
+    address: impl Fn(usize) -> u64,
+    lanes: LaneMask,
+    mask: u32,
+    Request { access, size, .. }: Request,
+) -> Outcome {
+    match lanes & lanes_where(|lane| address(lane) as u32 & mask != 0) {
         0 => Ok(()),
         odd => Err(at_lane(
             odd,

@@ -2,11 +2,14 @@
 
 use crate::machine::Class;
 use crate::machine::approximation::Approximation;
+use crate::machine::exec::Steps;
+use crate::machine::exec::steps::Uniform;
 use crate::machine::float::{F16, Float, Rounding};
-use crate::machine::host::{WideVectors, with_wide_vectors};
+use crate::machine::host::WideVectors;
 use crate::machine::isa::{Action, Operation, Trait, Type};
-use crate::machine::lanes::{LANES, LaneMask, Row, has_lane, lanes_in};
+use crate::machine::lanes::{LANES, LaneMask, Row, lanes_in, lanes_where};
 use crate::machine::mode::Mode;
+use crate::machine::wave::{DISCARDED_SGPRS, Wave};
 
 /// What a lane function knows besides its sources.
 #[derive(Clone, Copy)]
@@ -26,35 +29,28 @@ impl Env {
 }
 
 /// One use of a kernel. Operands are given as row numbers; a 64-bit one goes on into the next row.
+#[derive(Clone, Copy)]
 pub struct Call {
-    pub env: Env,
     pub sources: [u16; 3],
     pub result: u16,
-    /// The value of the source that has a bit for each lane, if there is one.
-    pub mask: LaneMask,
-    /// The lanes whose results matter. The result's other lanes are left undefined.
-    pub lanes: LaneMask,
+    /// The source that has a bit for each lane, if there is one.
+    pub mask: Uniform,
+    /// The scalar register that takes the mask that the function yields, if it yields one.
+    pub mask_result: u8,
+    /// The scalar register that holds the lanes to write.
+    pub lanes: u8,
+    pub parameter: u8,
 }
 
-/// Both give the mask that the function yields, if it yields one.
+/// Adds one step that makes one or more calls in turn.
+pub type Batch = fn(&[Call], WideVectors, &mut Steps);
+
 #[derive(Clone, Copy)]
 pub struct Kernel {
     /// For the ordinary mode with no saturation, where the host does many lanes at once.
-    ordinary: unsafe fn(&mut [Row], &Call) -> LaneMask,
+    pub(super) ordinary: Batch,
     /// For any mode and any host, a lane at a time.
-    general: fn(&mut [Row], &Call) -> LaneMask,
-}
-
-impl Kernel {
-    /// Give `wide` only if the ordinary version applies.
-    #[inline(always)]
-    pub fn run(&self, rows: &mut [Row], call: &Call, wide: Option<WideVectors>) -> LaneMask {
-        match wide {
-            // SAFETY: `wide` proves that the host has the features that `ordinary` is compiled for.
-            Some(_) => unsafe { (self.ordinary)(rows, call) },
-            None => (self.general)(rows, call),
-        }
-    }
+    pub(super) general: fn(Call, Env, &mut Steps),
 }
 
 pub trait LaneFunction {
@@ -69,37 +65,63 @@ pub fn operation<F: LaneFunction>(name: &str, traits: &'static [Trait]) -> Opera
     Operation { yields_mask: F::Result::YIELDS_MASK, traits, ..plain }
 }
 
-with_wide_vectors! {
-    fn ordinary<F: LaneFunction>(rows: &mut [Row], call: &Call) -> LaneMask {
-        map_lanes::<F>(rows, call, Env { mode: Mode::ORDINARY, clamp: false, ..call.env }, 0..LANES)
-    }
+fn ordinary<F: LaneFunction>(calls: &[Call], wide: WideVectors, steps: &mut Steps) {
+    let (first, others) = (calls[0], Box::<[Call]>::from(&calls[1..]));
+    steps.push_wide(
+        wide,
+        #[inline(always)]
+        move |wave, _| {
+            let (mode, approximation) = (Mode::ORDINARY, Approximation::NEAREST);
+            let (mut call, mut others) = (&first, others.iter());
+            loop {
+                let env = Env { mode, approximation, clamp: false, parameter: call.parameter };
+                let lanes = wave.sgpr(call.lanes);
+                let flags = map_lanes::<F>(wave, call, env, lanes, 0..LANES);
+                if F::Result::YIELDS_MASK && call.mask_result != DISCARDED_SGPRS {
+                    wave.set_sgpr(call.mask_result, flags.signs(wide) & lanes);
+                }
+                let Some(next) = others.next() else { return Ok(()) };
+                call = next;
+            }
+        },
+    );
 }
 
-fn general<F: LaneFunction>(rows: &mut [Row], call: &Call) -> LaneMask {
-    map_lanes::<F>(rows, call, call.env, lanes_in(call.lanes))
+fn general<F: LaneFunction>(call: Call, env: Env, steps: &mut Steps) {
+    steps.push(move |wave, _| {
+        let lanes = wave.sgpr(call.lanes);
+        let flags = map_lanes::<F>(wave, &call, env, lanes, lanes_in(lanes));
+        if F::Result::YIELDS_MASK {
+            wave.set_sgpr(call.mask_result, lanes_where(|lane| flags[lane] != 0));
+        }
+        Ok(())
+    });
 }
 
+/// Applies the function to the `computed` lanes, and gives all ones where it yields a set bit.
 #[inline(always)]
 fn map_lanes<F: LaneFunction>(
-    rows: &mut [Row],
+    wave: &mut Wave,
     call: &Call,
     env: Env,
-    lanes: impl Iterator<Item = usize>,
-) -> LaneMask {
-    let (mut low, mut high, mut mask) = (Row::default(), Row::default(), 0);
-    let inputs = F::Sources::inputs(rows, call);
-    for lane in lanes {
+    written: LaneMask,
+    computed: impl Iterator<Item = usize>,
+) -> Row {
+    let (mut low, mut high, mut flags) = (Row::default(), Row::default(), Row::default());
+    let inputs = F::Sources::inputs(wave, call);
+    for lane in computed {
         let (bits, flag) = F::apply(env, F::Sources::read(&inputs, lane)).split();
         (low[lane], high[lane]) = (bits as u32, (bits >> 32) as u32);
-        mask |= if flag { 1 << lane } else { 0 };
+        flags[lane] = if flag { u32::MAX } else { 0 };
     }
     if let Some(ty) = F::Result::TYPE {
-        rows[usize::from(call.result)] = low;
+        let rows = &mut wave.rows[call.result.into()..][..ty.dwords().into()];
+        rows[0].merge(&low, written);
         if ty.dwords() == 2 {
-            rows[usize::from(call.result) + 1] = high;
+            rows[1].merge(&high, written);
         }
     }
-    mask
+    flags
 }
 
 /// Two halves in one register, the first in the lower bits.
@@ -152,21 +174,25 @@ values! {
 pub struct Input<'a> {
     low: &'a Row,
     high: &'a Row,
-    mask: LaneMask,
+    mask: Row,
 }
 
 impl<'a> Input<'a> {
     #[inline(always)]
-    fn new<T: Value>(rows: &'a [Row], call: &Call, slot: usize) -> Self {
+    fn new<T: Value>(wave: &'a Wave, call: &Call, slot: usize) -> Self {
         let first = if T::TYPE == Type::Mask { 0 } else { usize::from(call.sources[slot % 3]) };
         let last = first + usize::from(T::TYPE.dwords()) - 1;
-        Self { low: &rows[first], high: &rows[last], mask: call.mask }
+        Self {
+            low: &wave.rows[first],
+            high: &wave.rows[last],
+            mask: Row::of_mask(call.mask.word(wave)),
+        }
     }
 
     #[inline(always)]
     fn read<T: Value>(&self, lane: usize) -> T {
         T::from_register(match T::TYPE {
-            Type::Mask => has_lane(self.mask, lane).into(),
+            Type::Mask => ((self.mask[lane] as i32) < 0).into(),
             ty if ty.dwords() == 1 => self.low[lane].into(),
             _ => u64::from(self.high[lane]) << 32 | u64::from(self.low[lane]),
         })
@@ -177,7 +203,7 @@ impl<'a> Input<'a> {
 pub trait Sources {
     const TYPES: &'static [Type];
     type Inputs<'a>: Copy;
-    fn inputs<'a>(rows: &'a [Row], call: &Call) -> Self::Inputs<'a>;
+    fn inputs<'a>(wave: &'a Wave, call: &Call) -> Self::Inputs<'a>;
     fn read(inputs: &Self::Inputs<'_>, lane: usize) -> Self;
 }
 
@@ -187,8 +213,8 @@ macro_rules! sources {
             const TYPES: &'static [Type] = &[$($ty::TYPE),*];
             type Inputs<'a> = [Input<'a>; $count];
             #[inline(always)]
-            fn inputs<'a>(rows: &'a [Row], call: &Call) -> Self::Inputs<'a> {
-                [$(Input::new::<$ty>(rows, call, $slot)),*]
+            fn inputs<'a>(wave: &'a Wave, call: &Call) -> Self::Inputs<'a> {
+                [$(Input::new::<$ty>(wave, call, $slot)),*]
             }
             #[inline(always)]
             fn read(inputs: &Self::Inputs<'_>, lane: usize) -> Self {

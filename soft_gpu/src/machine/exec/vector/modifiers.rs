@@ -1,14 +1,13 @@
-//! Source and result modifiers, applied to the staged rows of one operand.
+//! Source and result modifiers, each as a step from one operand's rows to staging rows.
 
 use crate::machine::FaultKind;
-use crate::machine::exec::Outcome;
+use crate::machine::exec::{Outcome, Steps};
 use crate::machine::float::{F16, Float};
 use crate::machine::isa::{Instruction, Operand, Type};
 use crate::machine::lanes::{LANES, Row};
 use crate::machine::mode::Mode;
 
 /// The sign bit and the exponent's bits, within the operand's top word.
-#[inline(always)]
 fn top_fields(ty: Type) -> (u32, u32) {
     match ty {
         Type::F32 => (1 << 31, <f32 as Float>::INFINITY as u32),
@@ -18,35 +17,65 @@ fn top_fields(ty: Type) -> (u32, u32) {
 }
 
 /// Moves the chosen halves into place, then applies `abs` and `neg`.
-#[inline(always)]
-pub fn apply_to_source(source: &Operand, rows: &mut [Row]) {
-    let Some(top) = rows.last_mut() else { return };
+pub fn lower_for_source(source: &Operand, rows: [u16; 2], steps: &mut Steps) {
     let (sign, _) = top_fields(source.ty);
     let is_pair = source.ty.is_pair();
     let first_shift = 16 * u32::from(source.high);
     let second_shift = 16 * u32::from(is_pair && !source.second_high);
     let cleared = sign * u32::from(source.abs);
     let flipped = (sign * u32::from(source.neg)) | u32::from(is_pair && source.second_neg) << 31;
-    for value in top.iter_mut() {
-        let arranged = *value >> first_shift & 0xffff | *value << second_shift & !0xffff;
-        *value = arranged & !cleared ^ flipped;
-    }
+    rewrite(source.ty, rows, steps, move |top, low| {
+        let arranged = top >> first_shift & 0xffff | top << second_shift & !0xffff;
+        [arranged & !cleared ^ flipped, low]
+    });
 }
 
 /// Replaces denormals by the zero of their sign.
-#[inline(always)]
-pub fn flush(ty: Type, rows: &mut [Row]) {
-    let Some((top, low)) = rows.split_last_mut() else { return };
+pub fn lower_flush(ty: Type, rows: [u16; 2], steps: &mut Steps) {
     let (sign, exponent) = top_fields(ty);
-    let kept = Row::from_fn(|lane| if top[lane] & exponent == 0 { 0 } else { u32::MAX });
-    *top = Row::from_fn(|lane| top[lane] & (kept[lane] | sign));
-    for row in low {
-        *row = Row::from_fn(|lane| row[lane] & kept[lane]);
-    }
+    rewrite(ty, rows, steps, move |top, low| {
+        let kept = if top & exponent == 0 { 0 } else { u32::MAX };
+        [top & (kept | sign), low & kept]
+    });
 }
 
-/// Applies the output modifier and `clamp` to a floating-point result.
-pub fn apply_to_result(instruction: &Instruction, mode: Mode, rows: &mut [Row]) -> Outcome {
+/// `new` is given each lane's top word and, if the type has one, the word below.
+fn rewrite(
+    ty: Type,
+    rows: [u16; 2],
+    steps: &mut Steps,
+    new: impl Fn(u32, u32) -> [u32; 2] + Send + Sync + 'static,
+) {
+    let [from, to] = rows.map(usize::from);
+    if ty.dwords() == 1 {
+        return steps.push_infallible(
+            #[inline(always)]
+            move |wave| {
+                let top = wave.rows[from];
+                wave.rows[to] = Row::from_fn(|lane| new(top[lane], 0)[0]);
+            },
+        );
+    }
+    steps.push_infallible(
+        #[inline(always)]
+        move |wave| {
+            let (low, top) = (wave.rows[from], wave.rows[from + 1]);
+            wave.rows[to] = Row::from_fn(|lane| new(top[lane], low[lane])[1]);
+            wave.rows[to + 1] = Row::from_fn(|lane| new(top[lane], low[lane])[0]);
+        },
+    );
+}
+
+/// Applies the output modifier and `clamp` to a floating-point result that is staged at `row`.
+pub fn lower_for_result(instruction: &Instruction, row: u16, steps: &mut Steps) {
+    let (instruction, mode) = (instruction.clone(), steps.mode);
+    steps.push(move |wave, _| {
+        let rows = &mut wave.rows[row.into()..][..instruction.result.dwords.into()];
+        apply_to_result(&instruction, mode, rows)
+    });
+}
+
+fn apply_to_result(instruction: &Instruction, mode: Mode, rows: &mut [Row]) -> Outcome {
     let ty = instruction.result.ty;
     let keeps_denormals = !mode.departs_in(Mode::result_denormal_bit(ty));
     if instruction.omod != 0 && (mode.is_ieee() || keeps_denormals) {

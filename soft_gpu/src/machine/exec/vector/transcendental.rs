@@ -20,18 +20,18 @@ pub fn operations() -> Vec<Operation> {
         v_sin_f16(a: F16) -> F16 = evaluate(a, sine);
         v_cos_f16(a: F16) -> F16 = evaluate(a, cosine);
 
-        v_rcp_f32(a: f32) -> f32 = {
+        v_rcp_f32[Approximates](a: f32) -> f32 = {
             let approximation = if env.parameter == EXEMPT { Approximation::NEAREST } else { env.approximation };
             flushing(approximation, a, f64::recip)
         };
         // Integer division rests on this one, and a looser result would break it.
         v_rcp_iflag_f32(a: f32) -> f32 = flushing(Approximation::NEAREST, a, f64::recip);
-        v_rsq_f32(a: f32) -> f32 = flushing(env.approximation, a, reciprocal_root);
-        v_sqrt_f32(a: f32) -> f32 = flushing(env.approximation, a, f64::sqrt);
-        v_exp_f32(a: f32) -> f32 = flushing(env.approximation, a, f64::exp2);
-        v_log_f32(a: f32) -> f32 = flushing(env.approximation, a, f64::log2);
-        v_sin_f32(a: f32) -> f32 = rounded(env.approximation.rounding(a), a, sine);
-        v_cos_f32(a: f32) -> f32 = rounded(env.approximation.rounding(a), a, cosine);
+        v_rsq_f32[Approximates](a: f32) -> f32 = flushing(env.approximation, a, reciprocal_root);
+        v_sqrt_f32[Approximates](a: f32) -> f32 = flushing(env.approximation, a, f64::sqrt);
+        v_exp_f32[Approximates](a: f32) -> f32 = flushing(env.approximation, a, f64::exp2);
+        v_log_f32[Approximates](a: f32) -> f32 = flushing(env.approximation, a, f64::log2);
+        v_sin_f32[Approximates](a: f32) -> f32 = rounded(env.approximation.rounding(a), a, sine);
+        v_cos_f32[Approximates](a: f32) -> f32 = rounded(env.approximation.rounding(a), a, cosine);
 
         v_rcp_f64(a: f64) -> f64 = if defeats_iteration(a) { a.recip() } else { coarse(a, f64::recip) };
         v_rsq_f64(a: f64) -> f64 = coarse(a, reciprocal_root);

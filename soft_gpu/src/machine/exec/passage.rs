@@ -1,0 +1,135 @@
+//! Instructions that run straight through, prepared together when a wave first reaches them.
+//!
+//! What they do to the counts and to the pending loads is worked out once, so that a wave pays
+//! for it by the passage and not by the instruction.
+
+use std::sync::OnceLock;
+
+use super::steps::{Step, Steps};
+use super::{Flow, Handler, Outcome, control, memory, vector};
+use crate::machine::isa::{Action, Format, Instruction, VGPR_BASE};
+use crate::machine::launch::Launch;
+use crate::machine::mode::Mode;
+use crate::machine::pending::{Queue, Summary};
+use crate::machine::wave::Wave;
+use crate::machine::{Counts, FaultKind, Program};
+
+/// Passages that start at different places overlap, and this bounds what each repeats.
+const LONGEST: usize = 512;
+
+pub struct Passage {
+    mode: Mode,
+    /// The index of its first instruction.
+    start: usize,
+    steps: Box<[Step]>,
+    /// For each instruction, how many steps are complete at its end.
+    step_ends: Box<[usize]>,
+    /// The last instruction, if that says where the wave goes on.
+    exit: Option<(Handler, Instruction)>,
+    counts: Counts,
+    vgprs_needed: u32,
+    loads: Summary,
+    /// The same instructions in another mode.
+    alternative: OnceLock<Box<Passage>>,
+}
+
+impl Passage {
+    /// The passage that begins at instruction `start`, for a wave that is in `mode`.
+    #[inline(always)]
+    pub fn at(program: &Program, start: usize, mode: Mode) -> Outcome<&Self> {
+        let mut cell = &program.slots[start].passage;
+        loop {
+            match cell.get() {
+                Some(passage) if passage.mode == mode => return Ok(passage),
+                Some(other) => cell = &other.alternative,
+                None => _ = cell.set(Box::new(Self::new(program, start, mode)?)),
+            }
+        }
+    }
+
+    #[cold]
+    fn new(program: &Program, start: usize, mode: Mode) -> Outcome<Self> {
+        if let Err(refusal) = &program.slots[start].decoded {
+            return Err(FaultKind::Unsupported(refusal.clone()).into());
+        }
+        let mut steps = Steps::new(mode, program.wide_vectors);
+        let (mut loads, mut counts) = (Summary::default(), Counts::default());
+        let (mut step_ends, mut exit, mut vgprs_needed) = (Vec::new(), None, 0);
+        for slot in program.slots[start..].iter().take(LONGEST) {
+            // An instruction that is sure to fault is left to begin a passage of its own.
+            let Ok(instruction) = &slot.decoded else { break };
+            steps.lds_operations = loads.issued(Queue::Lds);
+            if !loads.add(instruction) {
+                break;
+            }
+            slot.mark_executed();
+            counts.record(instruction.class);
+            let ends = instruction.registers().map(|it| it.end.saturating_sub(VGPR_BASE).into());
+            vgprs_needed = ends.fold(vgprs_needed, u32::max);
+            match instruction.action {
+                Action::Nothing => {}
+                Action::Steps(lower) => lower(instruction, &mut steps),
+                Action::Lanes(_) => vector::lower(instruction, &mut steps),
+                Action::Transfer(transfer) => memory::lower(instruction, transfer, &mut steps),
+                Action::Wait => control::lower_wait(instruction, &mut steps),
+                Action::Special(handler) => exit = Some((handler, instruction.clone())),
+            }
+            step_ends.push(steps.len());
+            // What a flat instruction leaves pending depends on its addresses.
+            if exit.is_some() || instruction.format == Format::Flat {
+                break;
+            }
+        }
+        let (steps, step_ends, alternative) = (steps.finish(), step_ends.into(), OnceLock::new());
+        Ok(Self { mode, start, steps, step_ends, exit, counts, vgprs_needed, loads, alternative })
+    }
+
+    pub fn len(&self) -> usize {
+        self.step_ends.len()
+    }
+
+    /// Leaves `wave.pc` at the last instruction, or at the one at fault.
+    #[inline(always)]
+    pub fn run(&self, wave: &mut Wave, launch: &Launch) -> Outcome<Flow> {
+        wave.counts += self.counts;
+        wave.lds_operations_before = wave.pending.issued(Queue::Lds);
+        if self.vgprs_needed <= wave.vgpr_count() && wave.pending.pass(&self.loads) {
+            for step in &self.steps {
+                if let Err(violation) = step(wave, launch) {
+                    wave.pc = self.instruction_of(step);
+                    return Err(violation);
+                }
+            }
+        } else {
+            self.step_warily(wave, launch)?;
+        }
+        wave.pc = self.start + self.len() - 1;
+        match &self.exit {
+            Some((handler, instruction)) => handler(wave, instruction, launch),
+            None => Ok(Flow::Next),
+        }
+    }
+
+    /// Checks each instruction's registers by themselves, since one of them may break a rule.
+    #[cold]
+    fn step_warily(&self, wave: &mut Wave, launch: &Launch) -> Outcome {
+        let mut taken = 0;
+        for (pc, &end) in (self.start..).zip(&self.step_ends) {
+            wave.pc = pc;
+            let instruction = launch.program.slots[pc].decoded.as_ref().expect("it was prepared");
+            for (register, ordered_after) in instruction.uses() {
+                wave.check_register(register.into(), ordered_after)?;
+            }
+            self.steps[taken..end].iter().try_for_each(|step| step(wave, launch))?;
+            wave.pending.record(instruction);
+            taken = end;
+        }
+        self.steps[taken..].iter().try_for_each(|step| step(wave, launch))
+    }
+
+    #[cold]
+    fn instruction_of(&self, step: &Step) -> usize {
+        let place = self.steps.element_offset(step).expect("it is one of the steps");
+        self.start + self.step_ends.partition_point(|&end| end <= place)
+    }
+}
