@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: each figure beside its peer's, from the same run.
 
 mod cost;
+mod emulator;
 mod kernels;
 mod launches;
 mod parsing;
@@ -19,6 +20,8 @@ const CUDA: Cuda = Cuda::V13;
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Part {
+    /// The software GPU, beside a scalar loop on the host
+    Emulator,
     /// The generated code, beside native HIP's
     Kernels,
     /// What the driver adds to a launch
@@ -30,6 +33,7 @@ pub enum Part {
 impl Part {
     fn measure(self) -> Result<Vec<Table>> {
         match self {
+            Self::Emulator => emulator::measure(),
             Self::Kernels => kernels::measure(),
             Self::Launches => launches::measure(),
             Self::Parsing => parsing::measure(),
