@@ -15,7 +15,10 @@ jobs:
   test:
     runs-on: ubuntu-latest
     # Debian 12 has LLVM 22 in apt, and the runner's Ubuntu does not.
-    container: rust:1.95-bookworm
+    container:
+      image: rust:1.95-bookworm
+      # The tests of installing mount /proc in a minimal Debian root.
+      options: --cap-add SYS_ADMIN --security-opt apparmor=unconfined
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v5

@@ -1,12 +1,14 @@
 //! The `cuprous` command.
 
+mod carried;
 mod commands;
 mod inputs;
 mod layout;
+mod misspelling;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 /// Runs unmodified CUDA programs on AMD GPUs.
 #[derive(Parser)]
@@ -21,7 +23,9 @@ struct Cli {
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    Cli::parse().command.run().unwrap_or_else(|error| {
+    let cli = Cli::try_parse()
+        .unwrap_or_else(|error| misspelling::list_valid_names(error, Cli::command()).exit());
+    cli.command.run().unwrap_or_else(|error| {
         eprintln!("error: {error:#}");
         ExitCode::FAILURE
     })

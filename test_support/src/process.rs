@@ -1,8 +1,8 @@
 //! Runs commands, and reports how they ended.
 
-use std::env;
-use std::fmt;
+use std::os::unix::fs::MetadataExt;
 use std::process::{Command, ExitStatus, Output};
+use std::{env, fmt, fs};
 
 use anyhow::{Context, Result, ensure};
 
@@ -93,5 +93,13 @@ pub fn succeeds(command: &mut Command) -> bool {
 pub fn cargo() -> Command {
     let mut command = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     command.current_dir(workspace_dir());
+    command
+}
+
+/// `program` with root's rights, through `sudo` if this process lacks them. It asks no questions.
+pub fn as_root(program: &str) -> Command {
+    let is_root = fs::metadata("/proc/self").is_ok_and(|process| process.uid() == 0);
+    let mut command = Command::new(if is_root { "env" } else { "sudo" });
+    command.args((!is_root).then_some("env")).args(["DEBIAN_FRONTEND=noninteractive", program]);
     command
 }

@@ -6,6 +6,7 @@ mod bench;
 mod corpus;
 mod demo;
 mod dist;
+mod package;
 mod setup;
 mod sweep;
 mod test;
@@ -27,6 +28,8 @@ enum Chore {
     },
     /// Build target/dist, which can be moved anywhere
     Dist,
+    /// Build the tarball and the .deb in target/package
+    Package,
     /// Measure speed and memory, each figure beside its peer's
     Bench {
         /// Only these parts [default: all]
@@ -56,6 +59,7 @@ fn main() -> ExitCode {
         Chore::Test { clients: false } => test::run(),
         Chore::Test { clients: true } => test::run_clients(),
         Chore::Dist => dist::run(),
+        Chore::Package => package::run(),
         Chore::Bench { parts } => bench::run(&parts),
         Chore::Corpus { quick: true } => corpus::run(corpus::Part::Quick),
         Chore::Corpus { quick: false } => corpus::run(corpus::Part::Whole),

@@ -20,7 +20,7 @@ pub fn needs() -> Needs {
 
 pub fn client_needs() -> Needs {
     let releases = catalog::cuda(&Cuda::ALL).and(catalog::cuda(&Cuda::FURTHER));
-    catalog::build_tools().and(releases).and(catalog::clients())
+    catalog::build_tools().and(releases).and(catalog::clients()).and(catalog::installing())
 }
 
 pub fn run() -> Result<()> {
@@ -40,7 +40,7 @@ pub fn run_clients() -> Result<()> {
     client_needs().install()?;
     Dist::build()?;
     let system_tests = ["--package", "system_tests", "--features", "clients", "--test"];
-    cargo_test(&[&system_tests[..], &["clients"]].concat())?;
+    cargo_test(&[&system_tests[..], &["clients", "--test", "install"]].concat())?;
     // With that feature, this one runs for a minute.
     cargo_test(&[&system_tests[..], &["driver_api", "sixteen_threads"]].concat())
 }

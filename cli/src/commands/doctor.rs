@@ -1,11 +1,14 @@
 //! `cuprous doctor`: says what was found, and how to fix what was not.
 
-use std::fs::OpenOptions;
+mod hardware;
+
+use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
 use hip_api::{DeviceChoice, Hip, SOFT_GPU_LIBRARY};
+use kernel_abi::Capability;
 use kernel_cache::Cache;
 
 use crate::layout::{self, DRIVER_LIBRARY};
@@ -16,6 +19,9 @@ use crate::layout::{self, DRIVER_LIBRARY};
 #[derive(clap::Args)]
 pub struct Args {}
 
+const USE_SOFT_GPU: &str = "export CUPROUS_DEVICE=soft";
+const INDENTED_LINE: &str = "\n                        ";
+
 /// What a failed check means.
 #[derive(Clone, Copy)]
 enum Failure {
@@ -25,11 +31,13 @@ enum Failure {
 }
 
 pub fn run(Args {}: Args) -> Result<ExitCode> {
+    let hip = Hip::open_hardware();
     let checks = [
         ("CUDA driver", Failure::Error, library(DRIVER_LIBRARY)),
         ("software GPU", Failure::Warning, library(SOFT_GPU_LIBRARY)),
-        ("kernel driver", Failure::Warning, kernel_driver()),
-        ("HIP", Failure::Warning, hardware()),
+        ("kernel driver", Failure::Warning, hardware::kernel_driver()),
+        ("render node", Failure::Warning, hardware::render_node()),
+        ("HIP", Failure::Warning, hardware::hip(&hip)),
         ("cache", Failure::Warning, cache()),
         ("device", Failure::Error, chosen_device()),
     ];
@@ -40,13 +48,13 @@ pub fn run(Args {}: Args) -> Result<ExitCode> {
     for (subject, failure, finding) in checks {
         let (mark, text) = match (finding, failure) {
             (Ok(found), _) => ("ok", found),
-            (Err(fault), Failure::Warning) => ("warning", fault.to_string()),
+            (Err(fault), Failure::Warning) => ("warning", format!("{fault:#}")),
             (Err(fault), Failure::Error) => {
                 exit_code = ExitCode::FAILURE;
-                ("error", fault.to_string())
+                ("error", format!("{fault:#}"))
             }
         };
-        writeln!(out, "{mark:<8} {subject:<14} {text}")?;
+        writeln!(out, "{mark:<8} {subject:<14} {}", text.replace('\n', INDENTED_LINE))?;
     }
     Ok(exit_code)
 }
@@ -55,42 +63,32 @@ fn library(name: &str) -> Result<String> {
     Ok(layout::library(name)?.display().to_string())
 }
 
-fn kernel_driver() -> Result<String> {
-    const KFD: &str = "/dev/kfd";
-    let Err(error) = OpenOptions::new().read(true).write(true).open(KFD) else {
-        return Ok(KFD.to_owned());
-    };
-    let cure = match error.kind() {
-        io::ErrorKind::PermissionDenied => {
-            "run `sudo usermod -aG render,video $USER`, and log in again"
-        }
-        _ => {
-            "with an AMD GPU, run `sudo modprobe amdgpu`, \
-             or start the container with `--device /dev/kfd --device /dev/dri`"
-        }
-    };
-    Err(anyhow!("cannot open {KFD} ({error}); {cure}"))
-}
-
-fn hardware() -> Result<String> {
-    let hip = Hip::open_hardware()?;
-    Ok(format!("{} is HIP {}, with {}", hip.path.display(), hip.version, devices(&hip)))
+/// A fault, and on a line of its own the command that cures it.
+fn cured_by(fault: impl Display, command: impl Display) -> anyhow::Error {
+    anyhow!("{fault}\ncure: {command}")
 }
 
 fn cache() -> Result<String> {
     let cache = Cache::from_env()?;
     cache.check_writable().map_err(|fault| {
-        anyhow!("{fault}; set CUPROUS_CACHE_DIR to a writable folder, or every run compiles again")
+        cured_by(
+            format!(
+                "{fault}; set CUPROUS_CACHE_DIR to a writable folder, or every run compiles again"
+            ),
+            "export CUPROUS_CACHE_DIR=\"$(mktemp -d)\"",
+        )
     })?;
     Ok(cache.dir().display().to_string())
 }
 
 pub(super) fn chosen_device() -> Result<String> {
-    let choice = DeviceChoice::from_env()?;
+    Capability::from_env().map_err(|fault| cured_by(fault, "unset CUPROUS_COMPUTE_CAPABILITY"))?;
+    let choice = DeviceChoice::from_env().map_err(|it| cured_by(it, "unset CUPROUS_DEVICE"))?;
     let selection = choice.open(&layout::lib_dir()?).map_err(|fault| match choice {
-        DeviceChoice::Hip => anyhow!("{fault}; or set CUPROUS_DEVICE=soft for the software GPU"),
+        DeviceChoice::Hip => cured_by(fault, USE_SOFT_GPU),
         _ => fault.into(),
     })?;
+    hardware::check_supported(&selection.hip)?;
     let reason = selection.fallback_reason.map_or("", |_| ", since there is no usable AMD GPU");
     Ok(format!("programs run on {}{reason}", devices(&selection.hip)))
 }

@@ -3,6 +3,7 @@
 mod cache;
 mod check;
 mod compile;
+mod describe;
 mod doctor;
 mod precompile;
 mod run;
@@ -20,6 +21,8 @@ pub enum Command {
     Cache(cache::Args),
     Doctor(doctor::Args),
     Selftest(selftest::Args),
+    #[command(hide = true)]
+    Describe(describe::Args),
     /// Compile kernels for libcuda.so.1, which starts this itself
     #[command(hide = true)]
     Worker,
@@ -35,6 +38,7 @@ impl Command {
             Self::Cache(args) => cache::run(args),
             Self::Doctor(args) => doctor::run(args),
             Self::Selftest(args) => selftest::run(args),
+            Self::Describe(args) => describe::run(args),
             Self::Worker => worker::run(),
         }
     }

@@ -1,16 +1,17 @@
 //! `cuprous run`: becomes a CUDA program, with cuprous as its driver.
 
+mod sigpipe;
+
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
 use std::process::{Command, ExitCode};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use hip_api::{DeviceChoice, UnknownDevice};
 
-use crate::layout::{self, DRIVER_LIBRARY, HOOKS_LIBRARY};
+use crate::layout::{self, DRIVER_LIBRARY, HOOKS_LIBRARY, holds_any};
 
 /// Run a CUDA program on cuprous
 #[derive(clap::Args)]
@@ -34,15 +35,11 @@ const CLIENT_SETTINGS: [(&str, &str); 4] = [
 ];
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let lib_dir = layout::lib_dir()?;
-    ensure!(
-        !holds_any(&lib_dir, b":;"),
-        "the loader cannot search {}: move cuprous to a path without `:` or `;`",
-        lib_dir.display()
-    );
+    let lib_dir = layout::searchable_lib_dir()?;
     // The loader splits `LD_PRELOAD` at spaces too, but finds a bare name on the library path.
     let [hooks, driver] = [HOOKS_LIBRARY, DRIVER_LIBRARY].map(|name| {
-        layout::library(name).map(|path| if holds_any(&path, b" ") { name.into() } else { path })
+        let path = if holds_any(&lib_dir, b" ") { name.into() } else { lib_dir.join(name) };
+        layout::library(name).map(|_| path)
     });
 
     let mut program = Command::new(&args.command[0]);
@@ -58,6 +55,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     program.envs(CLIENT_SETTINGS.into_iter().filter(|(name, _)| env::var_os(name).is_none()));
     program.envs(args.device.map(|device| (DeviceChoice::VARIABLE, device)));
 
+    sigpipe::pass_on(&mut program);
+
     let error = program.exec();
     eprintln!("error: cannot run {}: {error}", args.command[0].display());
     // As a shell would answer.
@@ -66,10 +65,6 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
 fn known_device(text: &str) -> Result<String, UnknownDevice> {
     text.parse::<DeviceChoice>().map(|_| text.to_owned())
-}
-
-fn holds_any(path: &Path, separators: &[u8]) -> bool {
-    path.as_os_str().as_encoded_bytes().iter().any(|byte| separators.contains(byte))
 }
 
 /// Leaves out empty items, which the loader would take for the current folder.

@@ -1,6 +1,9 @@
 //! `cuprous doctor`
 
-use test_support::{Outcome, Sandbox, dist};
+use std::path::Path;
+use std::process::Command;
+
+use test_support::{Outcome, Sandbox, build, dist, soft_gpu_library};
 
 use crate::cuprous;
 
@@ -48,4 +51,44 @@ fn it_fails_when_the_chosen_device_cannot_be_had() {
 fn an_unusable_cache_is_a_warning() {
     let outcome = doctor(&[("CUPROUS_CACHE_DIR", "/dev/null/cache")]);
     assert_finding(outcome.assert_success(), "warning", "cache", "set CUPROUS_CACHE_DIR");
+}
+
+/// Runs the cure that follows `fault` in a shell, and then the doctor again.
+#[track_caller]
+fn assert_cured(fault: &str, variables: &[(&str, &str)]) {
+    let outcome = doctor(variables);
+    let (_, rest) = outcome.assert_stdout_has(fault).stdout.split_once(fault).unwrap();
+    let cure = rest.lines().nth(1).and_then(|line| line.trim().strip_prefix("cure: "));
+    let script = format!("{}\nexec \"$0\" doctor", cure.unwrap_or_else(|| panic!("{outcome}")));
+    let sandbox = Sandbox::new();
+    let mut shell = sandbox.command("sh");
+    shell.args(["-c", &script]).arg(dist().cuprous()).env("TMPDIR", sandbox.path(""));
+    let cured = Outcome::of(shell.envs(variables.iter().copied()));
+    assert!(!cured.assert_success().stdout.contains(fault), "{cured}");
+}
+
+#[test]
+fn the_cures_for_settings_work() {
+    let hip = ("CUPROUS_HIP_LIBRARY", soft_gpu_library().to_str().unwrap());
+    assert_cured("`sotf`", &[("CUPROUS_DEVICE", "sotf")]);
+    assert_cured("`75`", &[("CUPROUS_COMPUTE_CAPABILITY", "75")]);
+    assert_cured("/dev/null/cache", &[("CUPROUS_CACHE_DIR", "/dev/null/cache")]);
+    assert_cured("/absent.so", &[("CUPROUS_HIP_LIBRARY", "/absent.so")]);
+    assert_cured("finds no AMD GPU", &[hip, ("HIP_VISIBLE_DEVICES", "-1")]);
+}
+
+#[test]
+fn an_unsupported_gpu_is_passed_over() {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/integrated_gpu.c");
+    let mut cc = Command::new("cc");
+    cc.arg(&source).args(["-shared", "-fPIC", "-Wl,--no-as-needed"]).arg(soft_gpu_library());
+    let hip = build::compile(&mut cc, &source);
+    for (count, cure) in [("1", "CUPROUS_DEVICE=soft"), ("2", "HIP_VISIBLE_DEVICES=1")] {
+        let outcome = doctor(&[
+            ("CUPROUS_HIP_LIBRARY", hip.to_str().unwrap()),
+            ("CUPROUS_SOFT_DEVICES", count),
+        ]);
+        assert_finding(&outcome, "error", "device", "the first GPU is a gfx902");
+        outcome.assert_stdout_has(&format!("cure: export {cure}\n"));
+    }
 }

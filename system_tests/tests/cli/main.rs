@@ -3,6 +3,8 @@
 mod check;
 mod compile;
 mod doctor;
+mod misspelling;
+mod odd_names;
 mod run;
 mod selftest;
 

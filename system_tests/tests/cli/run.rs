@@ -1,7 +1,9 @@
 //! `cuprous run`
 
 use std::fs;
+use std::io::Read;
 use std::os::unix::process::ExitStatusExt;
+use std::process::Stdio;
 
 use system_tests::any_program;
 use test_support::{Outcome, Sandbox, dist};
@@ -43,6 +45,21 @@ fn arguments_pass_through_as_they_are() {
 fn the_exit_code_or_signal_is_the_programs() {
     assert_eq!(run_shell("exit 42", &[]).status.code(), Some(42));
     assert_eq!(run_shell("kill -PIPE $$", &[]).status.signal(), Some(13));
+}
+
+#[test]
+fn a_signal_reaches_the_program_and_an_ignored_one_stays_ignored() {
+    let sandbox = Sandbox::new();
+    let script = "trap 'exit 7' TERM; echo ready; read line";
+    let mut command = cuprous(&sandbox, &["run", "sh", "-c", script]);
+    let mut program = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let _open = program.stdin.take();
+    program.stdout.as_mut().unwrap().read_exact(&mut [0; 6]).unwrap();
+    run_shell(&format!("kill -TERM {}", program.id()), &[]).assert_success();
+    assert_eq!(program.wait().unwrap().code(), Some(7));
+
+    let script = "trap '' PIPE; exec \"$0\" run -- sh -c 'kill -PIPE $$'";
+    Outcome::of(sandbox.command("sh").args(["-c", script]).arg(dist().cuprous())).assert_success();
 }
 
 #[test]

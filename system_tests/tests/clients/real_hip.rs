@@ -30,3 +30,14 @@ fn the_doctor_says_what_to_do() {
     outcome.assert_stdout_has("HIP finds no AMD GPU").assert_stdout_has("CUPROUS_DEVICE=soft");
     assert_eq!(outcome.status.code(), Some(1));
 }
+
+/// The system's C++ library is too old for it, and the doctor's cure for that has to work.
+#[test]
+fn it_is_found_in_a_conda_environment() {
+    let sandbox = Sandbox::new();
+    let mut shell = sandbox.command("sh");
+    let script = r#"eval "$("$0" doctor | grep -o 'export LD_LIBRARY_PATH=.*')"; "$0" doctor"#;
+    shell.args(["-c", script]).arg(dist().cuprous()).env("HIP_VISIBLE_DEVICES", "-1");
+    Outcome::of(shell.env("CONDA_PREFIX", tools::installed("hip-runtime")))
+        .assert_stdout_has("HIP finds no AMD GPU");
+}

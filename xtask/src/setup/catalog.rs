@@ -102,6 +102,19 @@ pub fn python_producers() -> Needs {
     tools([("producers", Source::Python(&PACKAGES)), ("ptxas13.4", ptxas)])
 }
 
+pub fn packaging() -> Needs {
+    let cargo_deb = Source::CrateProgram { name: "cargo-deb", version: "3.8.0" };
+    packages([("dpkg-dev", Sign::Runs(&["dpkg-shlibdeps", "--version"]))])
+        .and(tools([("cargo-deb", cargo_deb)]))
+}
+
+/// What it takes to make the packages, and a bare system to install them on.
+pub fn installing() -> Needs {
+    packaging()
+        .and(packages([("git", Sign::Runs(&["git", "--version"]))]))
+        .and(tools([("debian", Source::DebianRoot { suite: "bookworm" })]))
+}
+
 pub fn linters() -> Needs {
     // mypy reads the types of what our Python imports.
     let python = Source::Python(&["ruff==0.17.5", "mypy==2.4.1", RATTLER]);
@@ -114,6 +127,10 @@ pub(super) fn python() -> Needs {
 
 pub(super) fn unzip() -> Needs {
     packages([("unzip", Sign::Runs(&["unzip", "-v"]))])
+}
+
+pub(super) fn debootstrap() -> Needs {
+    packages([("debootstrap", Sign::Runs(&["/usr/sbin/debootstrap", "--version"]))])
 }
 
 /// A conda client that comes from PyPI.

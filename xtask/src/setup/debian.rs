@@ -1,9 +1,11 @@
 //! System packages: installed with apt, but recognised however they got there.
 
+use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Result, anyhow, ensure};
-use test_support::process::{run, succeeds};
+use test_support::process::{as_root, run, succeeds};
 use test_support::tools;
 
 #[derive(PartialEq)]
@@ -67,9 +69,13 @@ fn install_with_apt(packages: &[Package]) -> Result<()> {
     Ok(())
 }
 
-fn as_root(program: &str) -> Command {
-    let is_root = rustix::process::geteuid().is_root();
-    let mut command = Command::new(if is_root { "env" } else { "sudo" });
-    command.args((!is_root).then_some("env")).args(["DEBIAN_FRONTEND=noninteractive", program]);
-    command
+/// Leaves an archive in `dir`, since the user could neither copy nor remove files that are root's.
+pub(super) fn bootstrap(suite: &str, dir: &Path) -> Result<()> {
+    let root = dir.join("root");
+    fs::create_dir_all(dir)?;
+    let mut tar = as_root("tar");
+    tar.args(["--exclude=*.deb", "-cf"]).arg(dir.join("root.tar")).arg("-C").arg(&root).arg(".");
+    let made = run(as_root("/usr/sbin/debootstrap").args(["--variant=minbase", suite]).arg(&root))
+        .and_then(|()| run(&mut tar));
+    made.and(run(as_root("rm").args(["-rf", "--one-file-system"]).arg(&root)))
 }

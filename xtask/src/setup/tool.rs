@@ -1,4 +1,4 @@
-//! Tools that live in the tools folder, from conda-forge, PyPI or crates.io.
+//! Tools that live in the tools folder, from conda-forge, PyPI, crates.io or Debian.
 //!
 //! An environment cannot be moved once installed, so a tool is built in its final folder. A receipt
 //! beside it is empty while that goes on, and names the source once it is done. A folder with no
@@ -13,7 +13,7 @@ use tempfile::TempDir;
 use test_support::process::{cargo, run, succeeds};
 use test_support::{tools, workspace_dir};
 
-use super::{Needs, catalog};
+use super::{Needs, catalog, debian};
 
 #[derive(PartialEq)]
 pub(super) struct Tool {
@@ -33,6 +33,10 @@ pub(super) enum Source {
     SdistFolder { name: &'static str, version: &'static str, folder: &'static str },
     /// The sources of a crate.
     Crate { name: &'static str, version: &'static str },
+    /// The program that a crate builds.
+    CrateProgram { name: &'static str, version: &'static str },
+    /// `root.tar`, the least that a release of Debian installs.
+    DebianRoot { suite: &'static str },
 }
 
 impl Tool {
@@ -69,7 +73,8 @@ impl Source {
             Self::Conda(_) => catalog::rattler(),
             Self::Python(_) | Self::SdistFolder { .. } => catalog::python(),
             Self::WheelFolder { .. } => catalog::python().and(catalog::unzip()),
-            Self::Crate { .. } => Needs::default(),
+            Self::Crate { .. } | Self::CrateProgram { .. } => Needs::default(),
+            Self::DebianRoot { .. } => catalog::debootstrap(),
         }
     }
 
@@ -95,6 +100,13 @@ impl Source {
                 })
             }
             Self::Crate { name, version } => vendor(name, version, dir),
+            // Such a tool runs for seconds, and optimising it would take minutes.
+            Self::CrateProgram { name, version } => run(cargo()
+                .args(["install", "--quiet", "--locked", "--debug", name, "--version", version])
+                .arg("--root")
+                .arg(dir)
+                .env("CARGO_PROFILE_DEV_DEBUG", "false")),
+            Self::DebianRoot { suite } => debian::bootstrap(suite, dir),
         }
     }
 }
@@ -108,7 +120,10 @@ impl fmt::Display for Source {
             Self::SdistFolder { name, version, folder } => {
                 write!(f, "PyPI: {folder} from {name}=={version}")
             }
-            Self::Crate { name, version } => write!(f, "crates.io: {name} {version}"),
+            Self::Crate { name, version } | Self::CrateProgram { name, version } => {
+                write!(f, "crates.io: {name} {version}")
+            }
+            Self::DebianRoot { suite } => write!(f, "Debian: a minimal root of {suite}"),
         }
     }
 }
