@@ -76,7 +76,9 @@ fn a_limit_on_file_sizes_raises_no_signal() {
     let sandbox = Sandbox::new();
     // The soft limit alone, which the worker lifts for itself.
     let limited = ["sh", "-c", "ulimit -S -f 1; exec \"$@\"", "sh"];
-    assert_goes_without(&mut under(&limited, &all_of(&sandbox, 2)), "file too large");
+    let mut program = under(&limited, &all_of(&sandbox, 2));
+    // The tests' own log is past the limit.
+    assert_goes_without(program.env_remove(test_support::decode_log::VARIABLE), "file too large");
 }
 
 #[test]
