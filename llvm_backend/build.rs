@@ -11,15 +11,22 @@ fn llvm_config(flag: &str) -> String {
 
 fn main() {
     let sources = [
+        "src/llvm/addresses.cpp",
+        "src/llvm/arrays.cpp",
         "src/llvm/codegen.cpp",
+        "src/llvm/eviction.cpp",
         "src/llvm/lld.cpp",
+        "src/llvm/long_blocks.cpp",
+        "src/llvm/optimise.cpp",
+        "src/llvm/shuffles.cpp",
         "src/llvm/sites.cpp",
+        "src/llvm/structuriser.cpp",
         "src/llvm/workarounds.cpp",
     ];
     sources.iter().for_each(|source| println!("cargo::rerun-if-changed={source}"));
     cc::Build::new()
         .cpp(true)
-        .std("c++17")
+        .std("c++20")
         .debug(false)
         .flags(["-fno-rtti", "-isystem", &llvm_config("--includedir")])
         .files(sources)

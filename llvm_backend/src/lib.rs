@@ -7,6 +7,7 @@ mod code_object;
 mod emit;
 #[allow(unsafe_code)]
 mod llvm;
+mod pipeline;
 mod target;
 
 use kernel_abi::{CompileError, CompiledKernel, Slot};
@@ -15,8 +16,6 @@ use ptx_ir::ir::Module;
 pub use code_object::link;
 use llvm::{FileKind, Session};
 pub use target::{TARGETS, Target};
-
-const PIPELINE: &str = "default<O3>";
 
 /// How far to take a kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,7 +53,7 @@ pub fn generate(module: &Module, target: &Target, stage: Stage) -> Result<Vec<u8
         code.forget_places();
     }
     code.verify().map_err(fault)?;
-    machine.optimize(&mut code, PIPELINE).map_err(fault)?;
+    machine.optimize(&mut code, &pipeline::text()).map_err(fault)?;
     let output = match stage {
         Stage::Llvm => Ok(code.text().into_bytes()),
         Stage::Assembly => machine.generate(&mut code, FileKind::LLVMAssemblyFile),

@@ -60,6 +60,50 @@ fn a_local_array_and_call_parameters_need_no_stack() {
 }
 
 #[test]
+fn a_small_local_array_that_is_indexed_needs_no_stack() {
+    let text = assembly(
+        "",
+        ".local .align 16 .b8 depot[512]; mov.u64 %rd1, depot; mov.u32 %r1, %tid.x;
+         st.local.v4.b32 [%rd1+64], {%r0, %r1, 5, %r0}; and.b32 %r1, %r1, 3;
+         mad.wide.u32 %rd1, %r1, 4, %rd1; ld.local.b32 %r2, [%rd1+64]; st.global.b32 [%out], %r2;",
+    );
+    assert_has(&text, &[".private_segment_fixed_size: 0"], &["scratch_store", "ds_store"]);
+}
+
+#[test]
+fn an_access_takes_a_scalar_base_an_offset_and_an_immediate() {
+    let text = assembly(
+        "",
+        "mov.u32 %r1, %tid.x; mad.wide.u32 %rd1, %r1, 4, %out; mad.wide.u32 %rd1, %r0, 64, %rd1;
+         st.global.b32 [%rd1+48], %r1;",
+    );
+    let store = text.lines().find(|line| line.contains("global_store_b32")).unwrap();
+    assert_has(store, &["s[", "offset:48"], &["v["]);
+}
+
+#[test]
+fn a_fixed_shuffle_does_not_go_through_shared_memory() {
+    for (distance, instruction) in [(1, "row_xmask:1"), (8, "row_xmask:8"), (16, "v_permlanex16")] {
+        let body = format!(
+            "mov.u32 %r1, %tid.x; shfl.sync.bfly.b32 %r2, %r1, {distance}, 31, -1;
+             st.global.b32 [%out], %r2;"
+        );
+        assert_has(&assembly("", &body), &[instruction], &["ds_bpermute"]);
+    }
+}
+
+#[test]
+fn neighbouring_stores_merge_unless_a_very_long_block_is_cut_between_them() {
+    let after_stores = |count| {
+        let earlier = "st.volatile.shared.b32 [word], %r0;".repeat(count);
+        let pair = "st.global.b32 [%out], %r0; st.global.b32 [%out+4], %r0;";
+        assembly(".shared .b32 word;", &(earlier + pair))
+    };
+    assert_has(&after_stores(126), &["global_store_b64"], &[]);
+    assert_has(&after_stores(127), &[], &["global_store_b64"]);
+}
+
+#[test]
 fn a_barrier_orders_memory_across_both_halves_of_a_workgroup_processor() {
     let text = assembly(
         "",

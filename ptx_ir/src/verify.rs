@@ -142,7 +142,7 @@ fn int_arity(op: IntOp) -> usize {
     use IntOp::*;
     match op {
         Abs | CountOnes | LeadingZeros | TrailingZeros | ReverseBits => 1,
-        FunnelLeft | FunnelRight | PickBytes => 3,
+        FunnelLeft | FunnelRight | PickBytes | DotBytes(..) => 3,
         _ => 2,
     }
 }

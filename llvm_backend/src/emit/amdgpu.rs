@@ -193,6 +193,13 @@ impl<'m> Emitter<'_, 'm> {
         self.native("perm", args)
     }
 
+    pub(super) fn dot_bytes(&self, signs: [Signedness; 2], args: &[Value<'m>]) -> Value<'m> {
+        let flag = |truth: bool| self.code.constant(1, 1, truth.into());
+        let [first, second] = signs.map(|sign| flag(sign == Signedness::Signed));
+        let saturates = flag(false);
+        self.native("sudot4", &[first, args[0], second, args[1], args[2], saturates])
+    }
+
     /// The same value in a vector register, with nothing known about it. `llvm.arithmetic.fence`
     /// will not do: on a uniform value it can ask for a copy to a scalar register, which aborts.
     pub(super) fn opaque(&self, value: Value<'m>) -> Value<'m> {

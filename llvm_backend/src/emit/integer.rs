@@ -43,6 +43,7 @@ impl<'m> Emitter<'_, 'm> {
             IntOp::TrailingZeros => total("cttz"),
             IntOp::ReverseBits => intrinsic("bitreverse"),
             IntOp::PickBytes => self.pick_bytes(args),
+            IntOp::DotBytes(first, second) => self.dot_bytes([first, second], args),
         }
     }
 

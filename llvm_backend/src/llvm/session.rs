@@ -5,11 +5,9 @@ use std::ptr::null_mut;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use llvm_sys::core::*;
-use llvm_sys::error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage};
 use llvm_sys::prelude::{LLVMMemoryBufferRef, LLVMModuleRef};
 use llvm_sys::target::*;
 use llvm_sys::target_machine::*;
-use llvm_sys::transforms::pass_builder::*;
 
 use super::{Module, c_string, take_message};
 
@@ -17,15 +15,24 @@ pub use llvm_sys::target_machine::LLVMCodeGenFileType as FileKind;
 
 const TRIPLE: &CStr = c"amdgcn-amd-amdhsa";
 
-/// The atomic optimiser would merge the float additions of a wave's lanes into one, and so round
-/// once where PTX rounds for each lane.
-/// An access that stands for several keeps the place of one of them.
-const OPTIONS: [&CStr; 3] =
-    [c"cuprous", c"-amdgpu-atomic-optimizer-strategy=None", c"-pick-merged-source-locations"];
+const OPTIONS: [&CStr; 4] = [
+    c"cuprous",
+    // It would merge the float additions of a wave's lanes into one, and so round once where PTX
+    // rounds for each lane.
+    c"-amdgpu-atomic-optimizer-strategy=None",
+    // An access that stands for several keeps the place of one of them.
+    c"-pick-merged-source-locations",
+    // It would take shared memory that the launch may be going to ask for.
+    c"-disable-promote-alloca-to-lds",
+];
 
 unsafe extern "C" {
     fn cuprous_link(arguments: *const *const c_char, count: usize) -> *mut c_char;
-    fn cuprous_avoid_miscompiles(module: LLVMModuleRef);
+    fn cuprous_optimise(
+        machine: LLVMTargetMachineRef,
+        module: LLVMModuleRef,
+        pipeline: *const c_char,
+    ) -> *mut c_char;
     fn cuprous_generate(
         machine: LLVMTargetMachineRef,
         module: LLVMModuleRef,
@@ -74,7 +81,7 @@ impl Session {
                 TRIPLE.as_ptr(),
                 c_string(processor).as_ptr(),
                 c_string(features).as_ptr(),
-                LLVMCodeGenOptLevel::LLVMCodeGenLevelAggressive,
+                LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
                 LLVMRelocMode::LLVMRelocPIC,
                 LLVMCodeModel::LLVMCodeModelDefault,
             );
@@ -117,25 +124,13 @@ impl Machine<'_> {
         module
     }
 
-    /// Runs a pipeline, written as for `opt -passes`, and then `workarounds.cpp`.
+    /// Runs a pipeline, written as for `opt -passes` and with the passes that `optimise.cpp` adds.
     /// It may delete anything, so no handle survives.
     pub fn optimize(&self, module: &mut Module, pipeline: &str) -> Result<(), String> {
-        // SAFETY: the machine and the module are live, and what is created here is freed here.
+        // SAFETY: the machine and the module are live, and a message is ours to free.
         unsafe {
-            let options = LLVMCreatePassBuilderOptions();
-            LLVMPassBuilderOptionsSetSLPVectorization(options, 1);
-            // PTX's producer has unrolled what it wanted, and a trip count costs a division.
-            LLVMPassBuilderOptionsSetLoopUnrolling(options, 0);
-            let error = LLVMRunPasses(module.raw, c_string(pipeline).as_ptr(), self.raw, options);
-            LLVMDisposePassBuilderOptions(options);
-            if error.is_null() {
-                cuprous_avoid_miscompiles(module.raw);
-                return Ok(());
-            }
-            let message = LLVMGetErrorMessage(error);
-            let text = CStr::from_ptr(message).to_string_lossy().into_owned();
-            LLVMDisposeErrorMessage(message);
-            Err(text)
+            let message = cuprous_optimise(self.raw, module.raw, c_string(pipeline).as_ptr());
+            if message.is_null() { Ok(()) } else { Err(take_message(message)) }
         }
     }
 

@@ -108,29 +108,28 @@ void extremum(Instruction &inst) {
 
 } // namespace
 
-extern "C" void cuprous_avoid_miscompiles(LLVMModuleRef module) {
-    for (Function &function : *unwrap(module))
-        for (Instruction &inst : instructions(function))
-            switch (inst.getOpcode()) {
-            case Instruction::UDiv:
-            case Instruction::SDiv:
-            case Instruction::URem:
-            case Instruction::SRem:
-                division(inst);
-                break;
-            case Instruction::Or:
-                wideOr(inst);
-                break;
-            case Instruction::FSub:
-                subtraction(inst);
-                break;
-            case Instruction::InsertElement:
-            case Instruction::ShuffleVector:
-                packing(inst);
-                break;
-            case Instruction::Call:
-                leadingZeros(inst);
-                extremum(inst);
-                break;
-            }
+void cuprous_avoid_miscompiles(Function &function) {
+    for (Instruction &inst : instructions(function))
+        switch (inst.getOpcode()) {
+        case Instruction::UDiv:
+        case Instruction::SDiv:
+        case Instruction::URem:
+        case Instruction::SRem:
+            division(inst);
+            break;
+        case Instruction::Or:
+            wideOr(inst);
+            break;
+        case Instruction::FSub:
+            subtraction(inst);
+            break;
+        case Instruction::InsertElement:
+        case Instruction::ShuffleVector:
+            packing(inst);
+            break;
+        case Instruction::Call:
+            leadingZeros(inst);
+            extremum(inst);
+            break;
+        }
 }

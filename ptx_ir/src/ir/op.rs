@@ -128,6 +128,8 @@ pub enum IntOp {
     ReverseBits,
     /// High word, low word, and four bytes from 0 to 7 that each pick a byte of that pair.
     PickBytes,
+    /// The products of two words' bytes, added to a third word.
+    DotBytes(Signedness, Signedness),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

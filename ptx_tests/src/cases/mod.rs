@@ -81,7 +81,7 @@ impl Family {
             ),
             Family::Memory => (
                 [memory::forms(), accesses::forms(), hints::forms()].concat(),
-                programs::memory::programs(),
+                [programs::memory::programs(), programs::addresses::programs()].concat(),
             ),
             Family::Atomic => (atomic::forms(), programs::atomic::programs()),
             Family::Warp => (warp::forms(), programs::warp::programs()),

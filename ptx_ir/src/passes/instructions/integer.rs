@@ -69,13 +69,17 @@ pub(super) fn lower(b: &Builder, instruction: Integer<Operand>, carry: Register)
             let result = b.binary(op(ty.into()), b.read(&x), b.read(&y));
             b.write(&d, if relu { b.binary(IntOp::Max(Signed), result, 0) } else { result });
         }
-        Integer::Dot(Dot { part, a_type, b_type, d, a: x, b: y, c }) => {
+        Integer::Dot(Dot { part: None, a_type, b_type, d, a: x, b: y, c }) => {
+            let op = IntOp::DotBytes(a_type.into(), b_type.into());
+            b.write(&d, b.int(op, &b.read_each(&[x, y, c])));
+        }
+        Integer::Dot(Dot { part: Some(part), a_type, b_type, d, a: x, b: y, c }) => {
             let elements = |operand, ty: Type, width| {
                 let vector = b.bitcast(b.read(operand), Ty::int(width).times(32 / width));
                 b.lanes(vector).into_iter().map(move |lane| b.resize(lane, 32, ty.into()))
             };
-            let skipped = if part == Some(Part::High) { 2 } else { 0 };
-            let left = elements(&x, a_type, if part.is_some() { 16 } else { 8 });
+            let skipped = if part == Part::High { 2 } else { 0 };
+            let left = elements(&x, a_type, 16);
             let pairs = left.zip(elements(&y, b_type, 8).skip(skipped));
             b.write(&d, pairs.fold(b.read(&c), |sum, (x, y)| b.add(b.mul(x, y), sum)));
         }

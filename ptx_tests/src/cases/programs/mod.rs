@@ -1,5 +1,6 @@
 //! Small whole kernels, for what one thread's inputs do not describe.
 
+pub mod addresses;
 pub mod atomic;
 pub mod barrier;
 pub mod call;

@@ -1,0 +1,50 @@
+//! The passes that optimise a kernel.
+//!
+//! PTX's producer has already unrolled, vectorised and reshaped what it wanted to. What is left is to
+//! inline, and to simplify what the translation adds, so these few make code as lean as `-O3` does.
+
+/// One round is enough, and LLVM would abort where a second could do more.
+const COMBINE: &str = "instcombine<no-verify-fixpoint>";
+
+/// So that the inliner sees a function's true size.
+const BEFORE_INLINING: &[&str] = &["sroa", "early-cse"];
+
+const AFTER_INLINING: &[&str] = &[
+    "sroa",
+    "infer-address-spaces",
+    COMBINE,
+    "amdgpu-uniform-intrinsic-combine",
+    "simplifycfg",
+    "correlated-propagation",
+    "loop-mssa(licm)",
+    "gvn",
+    COMBINE,
+    "dse",
+    "adce",
+];
+
+const ACROSS_CALLS: &[&str] = &["ipsccp", "deadargelim", "globaldce"];
+
+const LAST: &[&str] = &[
+    COMBINE,
+    // After all that folds, or a value could become a constant once it was declared not to be one.
+    "lower-constant-intrinsics",
+    "simplifycfg<hoist-common-insts;sink-common-insts>",
+    "infer-alignment",
+    "div-rem-pairs",
+    "cuprous-arrays",
+    "cuprous-shuffles",
+    "adce",
+    // Any pass after this one could bring back what it removes.
+    "cuprous-miscompiles",
+];
+
+/// As for `opt -passes`.
+pub fn text() -> String {
+    let [before, after, across, last] =
+        [BEFORE_INLINING, AFTER_INLINING, ACROSS_CALLS, LAST].map(|passes| passes.join(","));
+    format!(
+        "function({before}),cgscc(inline,function-attrs,function({after})),{across},\
+         function({last}),amdgpu-attributor"
+    )
+}
