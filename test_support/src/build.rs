@@ -45,12 +45,26 @@ pub fn example(package: &str, name: &str) -> PathBuf {
     target_dir().join("debug/examples").join(name)
 }
 
+/// A C program on the driver API, linked against NVIDIA's stub of the driver as a user's would be.
+pub fn driver_program(source: &Path) -> PathBuf {
+    let mut cc = Command::new("cc");
+    cc.arg(source).args(["-pthread", "-lcuda", "-I"]).arg(Cuda::V13.include_dir());
+    compile(cc.arg("-L").arg(Cuda::V13.lib_dir().join("stubs")), source)
+}
+
 /// A whole HIP program for gfx1100, whose HIP runtime is the software GPU.
 pub fn hip_program(source: &Path) -> PathBuf {
-    let lib_dir = soft_gpu_library().parent().expect("a file lies in a folder");
+    hip_program_on(soft_gpu_library(), source)
+}
+
+/// The same on the HIP runtime `library`, which is a path or a name that the linker finds.
+pub fn hip_program_on(library: &Path, source: &Path) -> PathBuf {
     let mut clang = hip_compiler(source);
-    clang.args(["-no-hip-rt", "-lcuprous_soft_gpu", "-L"]).arg(lib_dir);
-    clang.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(lib_dir);
+    let name = library.file_name().expect("a library is a file");
+    clang.arg("-no-hip-rt").arg(path_flag("-l:", name.into()));
+    if let Some(folder) = library.parent().filter(|folder| !folder.as_os_str().is_empty()) {
+        clang.arg("-L").arg(folder).args(["-Xlinker", "-rpath", "-Xlinker"]).arg(folder);
+    }
     compile(&mut clang, source)
 }
 

@@ -12,6 +12,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod benchmark;
 pub mod build;
 pub mod decode_log;
 pub mod dist;

@@ -94,7 +94,7 @@ impl Launch {
             status_of(&fault.kind)
         })?;
         if let Some(statistics) = &device.statistics {
-            statistics.record(name, &counts, started.elapsed());
+            statistics.record(&self.kernel, &counts, started.elapsed());
         }
         Ok(())
     }

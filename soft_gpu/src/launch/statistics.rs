@@ -9,6 +9,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use crate::error::report;
+use crate::loader::Kernel;
 use crate::machine::{Class, Counts};
 
 pub(crate) struct Statistics {
@@ -20,6 +21,8 @@ struct Line<'a> {
     kernel: &'a str,
     wave_instructions: u64,
     classes: BTreeMap<&'static str, u64>,
+    vector_registers: u32,
+    scratch_bytes: u32,
     seconds: f64,
 }
 
@@ -30,11 +33,13 @@ impl Statistics {
     }
 
     /// A file that cannot be written is reported, but does not fail a launch that has run.
-    pub(super) fn record(&self, kernel: &str, counts: &Counts, time: Duration) {
+    pub(super) fn record(&self, kernel: &Kernel, counts: &Counts, time: Duration) {
         let line = Line {
-            kernel,
+            kernel: &kernel.metadata.name,
             wave_instructions: counts.total(),
             classes: Class::ALL.into_iter().map(|it| (it.name(), counts.of(it))).collect(),
+            vector_registers: kernel.metadata.vgpr_count,
+            scratch_bytes: kernel.metadata.scratch_bytes,
             seconds: time.as_secs_f64(),
         };
         if let Err(error) = self.append(&line) {

@@ -35,10 +35,7 @@ fn module(kernels: impl IntoIterator<Item = usize>) -> String {
 
 /// The command that runs the first `count` kernels of `ptx`, in so many threads.
 fn running(sandbox: &Sandbox, ptx: &Path, count: usize, threads: usize) -> Command {
-    let mut cc = Command::new("cc");
-    cc.arg(source("kernels.c")).args(["-pthread", "-lcuda", "-I"]).arg(Cuda::V13.include_dir());
-    cc.arg("-L").arg(Cuda::V13.lib_dir().join("stubs"));
-    let mut command = sandbox.preloaded(build::compile(&mut cc, &source("kernels.c")));
+    let mut command = sandbox.preloaded(build::driver_program(&source("kernels.c")));
     command.arg(ptx).args([count, threads].map(|it| it.to_string())).env("CUPROUS_LOG", "info");
     command
 }

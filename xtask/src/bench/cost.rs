@@ -19,10 +19,16 @@ pub struct Cost {
 impl Cost {
     /// Runs `command`, which must succeed.
     pub fn of(command: &mut Command) -> Result<Self> {
+        Self::of_exit(command, &[0])
+    }
+
+    /// Runs `command`, which must exit with one of `codes`.
+    pub fn of_exit(command: &mut Command, codes: &[i32]) -> Result<Self> {
         let start = Instant::now();
         let ended = command.stdout(Stdio::null()).spawn()?.wait4()?;
         let milliseconds = start.elapsed().as_secs_f64() * 1e3;
-        ensure!(ended.status.success(), "{command:?} failed ({})", ended.status);
+        let is_expected = ended.status.code().is_some_and(|code| codes.contains(&code));
+        ensure!(is_expected, "{command:?} failed ({})", ended.status);
         let used = ended.rusage;
         Ok(Self {
             milliseconds,

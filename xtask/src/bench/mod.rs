@@ -1,11 +1,16 @@
 //! `cargo xtask bench`: each figure beside its peer's, from the same run.
 
+mod chart;
+mod compiling;
 mod cost;
 mod emulator;
+mod growth;
 mod kernels;
 mod launches;
 mod parsing;
 mod report;
+mod starting;
+mod workers;
 
 use std::fs;
 
@@ -20,10 +25,16 @@ const CUDA: Cuda = Cuda::V13;
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Part {
-    /// The software GPU, beside a scalar loop on the host
-    Emulator,
+    /// The wait for a first kernel, and for all
+    Starting,
+    /// What ten times the input costs
+    Growth,
+    /// A worker's memory over the whole corpus, which takes minutes
+    Workers,
     /// The generated code, beside native HIP's
     Kernels,
+    /// The software GPU, beside a scalar loop on the host
+    Emulator,
     /// What the driver adds to a launch
     Launches,
     /// The parser alone
@@ -33,8 +44,11 @@ pub enum Part {
 impl Part {
     fn measure(self) -> Result<Vec<Table>> {
         match self {
-            Self::Emulator => emulator::measure(),
+            Self::Starting => starting::measure(),
+            Self::Growth => growth::measure(),
+            Self::Workers => workers::measure(),
             Self::Kernels => kernels::measure(),
+            Self::Emulator => emulator::measure(),
             Self::Launches => launches::measure(),
             Self::Parsing => parsing::measure(),
         }
@@ -52,6 +66,7 @@ pub fn run(parts: &[Part]) -> Result<()> {
     let folder = target_dir().join("bench");
     fs::create_dir_all(&folder)?;
     fs::write(folder.join("figures.json"), serde_json::to_string_pretty(&tables)?)?;
+    chart::draw(&tables, &folder.join("chart.svg"))?;
     println!("The figures are in {}.", folder.display());
     Ok(())
 }

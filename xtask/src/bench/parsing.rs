@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use test_support::process::{self, cargo};
 use test_support::{Sandbox, target_dir};
 
-use super::CUDA;
+use super::compiling::ptxas;
 use super::cost::Cost;
 use super::report::{Row, Table};
 use crate::corpus;
@@ -17,7 +17,7 @@ use crate::corpus;
 const COPIES: usize = 10;
 
 pub fn measure() -> Result<Vec<Table>> {
-    let module = corpus::largest_module()?;
+    let module = corpus::module(&corpus::LARGEST)?;
     let parser = build_parser()?;
     let sandbox = Sandbox::new();
     let larger = sandbox.path("larger.ptx");
@@ -25,9 +25,7 @@ pub fn measure() -> Result<Vec<Table>> {
 
     let once = Cost::least(Command::new(&parser).arg(&module))?;
     let tenfold = Cost::least(Command::new(&parser).arg(&larger))?;
-    let mut ptxas = Command::new(CUDA.ptxas());
-    ptxas.args(["-O3", &format!("-arch=sm_{}", corpus::sm_number(&module)?)]).arg(&module);
-    let ptxas = Cost::of(ptxas.arg("-o").arg(sandbox.path("output")))?;
+    let ptxas = Cost::of(&mut ptxas(&module)?)?;
     let text = fs::metadata(&module)?.len() as f64 / 1e6;
 
     let time = |name, ours: Cost, peer: Cost| {

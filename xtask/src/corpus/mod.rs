@@ -7,14 +7,15 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Mutex;
-use std::thread;
+use std::{slice, thread};
 
 use anyhow::{Context, Result, ensure};
 use test_support::{Dist, Outcome, lock, target_dir};
 
-pub use self::module::sm_number;
-use self::module::{Module, Recipe};
-use self::producers::{LARGEST, PRODUCERS};
+use self::module::Module;
+pub use self::module::{Recipe, sm_number};
+use self::producers::PRODUCERS;
+pub use self::producers::{ATTENTION, LARGEST};
 use crate::setup::{Needs, catalog};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -41,10 +42,19 @@ pub fn run(part: Part) -> Result<()> {
     Ok(())
 }
 
-/// The path of the largest module, which is made if it is missing.
-pub fn largest_module() -> Result<PathBuf> {
-    let (producer, source, variant) = LARGEST;
-    Ok(make(&[Recipe { producer, source, variant }])?.remove(0).path)
+pub fn folder() -> PathBuf {
+    target_dir().join("corpus")
+}
+
+/// The path of one module, which is made if it is missing.
+pub fn module(recipe: &Recipe) -> Result<PathBuf> {
+    Ok(make(slice::from_ref(recipe))?.remove(0).path)
+}
+
+/// The paths of all the modules that ptxas accepts.
+pub fn valid_modules() -> Result<Vec<PathBuf>> {
+    let modules = make(&recipes(Part::Whole))?.into_iter();
+    Ok(modules.filter(|module| module.refusal.is_none()).map(|module| module.path).collect())
 }
 
 fn recipes(part: Part) -> Vec<Recipe> {
@@ -64,7 +74,7 @@ fn recipes(part: Part) -> Vec<Recipe> {
 fn make(recipes: &[Recipe]) -> Result<Vec<Module>> {
     let needs = recipes.iter().map(|recipe| (recipe.producer.needs)());
     needs.fold(catalog::build_tools(), Needs::and).install()?;
-    let corpus = target_dir().join("corpus");
+    let corpus = folder();
     let _making = lock(&corpus)?;
 
     let waiting = Mutex::new(recipes.iter());
@@ -92,7 +102,6 @@ mod tests {
         for recipe in recipes(Part::Whole) {
             assert!(names.insert(recipe.name()), "{} is made twice", recipe.name());
         }
-        let (producer, source, variant) = LARGEST;
-        assert!(names.contains(&Recipe { producer, source, variant }.name()));
+        assert!(names.contains(&LARGEST.name()) && names.contains(&ATTENTION.name()));
     }
 }

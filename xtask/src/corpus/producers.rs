@@ -6,6 +6,7 @@ use std::process::Command;
 
 use test_support::{Cuda, program_source, target_dir, tools, workspace_dir};
 
+use super::Recipe;
 use crate::setup::{Needs, catalog};
 
 pub struct Producer {
@@ -40,8 +41,12 @@ const fn quick(sources: &'static [&'static str], variants: &'static [&'static st
 pub static PRODUCERS: [&Producer; 10] =
     [&CANDLE, &GGML, &NVCC_12, &NVCC_13, &CLANG, &ZIG, &OLD_ZIG, &TRITON, &NUMBA, &WARP];
 
-/// The producer, source and variant of the largest module.
-pub static LARGEST: (&Producer, &str, &str) = (&CANDLE, "quantized.cu", "-arch=sm_86");
+pub static LARGEST: Recipe =
+    Recipe { producer: &CANDLE, source: "quantized.cu", variant: "-arch=sm_86" };
+
+/// One very long kernel: for `sm_75`, Triton unrolls its matrix products into scalar code.
+pub static ATTENTION: Recipe =
+    Recipe { producer: &TRITON, source: "triton_kernels.py", variant: "attention fp16 75" };
 
 /// What both nvcc and clang compile.
 const PROGRAMS: &[&str] = &[
