@@ -11,6 +11,7 @@ pub fn programs() -> Vec<Program> {
         swap_in_a_loop(),
         jump_table(),
         default_of_a_switch(),
+        loops_with_one_header(),
         early_exits(),
         unreachable_code(),
     ]
@@ -152,6 +153,23 @@ fn default_of_a_switch() -> Program {
         },
     )
     .given_memory([1000, 0, 11, 12, 31, 32])
+}
+
+/// LLVM 22's structuriser makes two nested loops of the two ways back, with one header. Left to
+/// itself, it then overwrites the predicates of the lanes that have left the inner one.
+/// `activemask` keeps the optimiser from giving each loop a header first.
+fn loops_with_one_header() -> Program {
+    Program::new(
+        "a predicate that outlives the inner of two loops with one header",
+        "setp.lt.u32 %p0, %index, 9; not.pred %p1, %p0; mov.u32 %out0, 0;
+         TOP: activemask.b32 %r0; red.global.or.b32 [%memory], %r0; @%p0 bra SKIP;
+         @!%p1 bra DONE;
+         red.global.add.u32 [%memory+4], 1; add.u32 %out0, %out0, 10;
+         setp.lt.u32 %p1, %out0, %index; bra TOP;
+         SKIP: setp.ne.u32 %p0, 0, 0; mov.pred %p1, %p0; bra TOP;
+         DONE:",
+        |thread| [if thread.index < 9 { 0 } else { thread.index.next_multiple_of(10) }],
+    )
 }
 
 fn early_exits() -> Program {

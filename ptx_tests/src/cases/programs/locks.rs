@@ -48,7 +48,7 @@ const FUNCTIONS: &str = "
 
 pub fn programs() -> Vec<Program> {
     let mut programs: Vec<_> = iproduct!(LOCKS, ["global", "shared"]).map(counting).collect();
-    programs.extend([locks_in_a_loop(), relay(), ping_pong()]);
+    programs.extend([locks_in_a_loop(), relay(), ping_pong(), maximum_by_swapping()]);
     let polls = ["ld.volatile.global", "ld.acquire.gpu.global", "ld.global.cv", "ld.global.cg"];
     programs.extend(iproduct!(polls, ["", "!"]).map(flag_between_arms));
     programs
@@ -143,4 +143,20 @@ fn flag_between_arms((poll, not): (&str, &str)) -> Program {
     );
     let order = if not.is_empty() { "after" } else { "before" };
     Program::new(format!("{poll} polls for a lane whose code comes {order}"), body, |_| [42])
+}
+
+/// This is how Numba finds the maximum of floats.
+fn maximum_by_swapping() -> Program {
+    Program::new(
+        "a maximum by swapping, which some lanes skip",
+        "mov.u32 %out0, %index; ld.volatile.global.u32 %r0, [%memory];
+         setp.ge.u32 %p0, %r0, %index; @%p0 bra DONE;
+         AGAIN: atom.global.cas.b32 %r0, [%memory], %r0, %index;
+         setp.gt.u32 %p0, %index, %r0; @%p0 bra AGAIN;
+         DONE:",
+        |thread| [thread.index],
+    )
+    .launching(1, 32)
+    .given_memory([9])
+    .leaving_memory([31])
 }
