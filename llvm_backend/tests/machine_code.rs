@@ -181,6 +181,25 @@ fn a_division_of_small_values_does_not_take_the_inexact_shortcut() {
     }
 }
 
+#[test]
+fn waits_in_a_row_share_their_registers() {
+    let wait = |number| {
+        format!(
+            "{{ .reg .b32 a, b, c, d; ld.volatile.global.v4.u32 {{a, b, c, d}}, [%out+16];
+             POLL{number}: atom.global.cas.b32 %r1, [%out], 0, 1;
+             setp.ne.u32 %p, %r1, 0; @%p bra POLL{number};
+             st.volatile.global.v4.u32 [%out+16], {{b, c, d, a}}; st.volatile.global.u32 [%out], 0; }}"
+        )
+    };
+    let registers = |waits| {
+        let text = assembly("", &(0..waits).map(wait).collect::<String>());
+        let count = text.lines().find_map(|line| line.trim().strip_prefix(".vgpr_count:"));
+        count.unwrap().trim().parse::<u32>().unwrap()
+    };
+    let (few, many) = (registers(2), registers(20));
+    assert!(many <= few + 8, "{few} registers for 2 waits, and {many} for 20");
+}
+
 /// Linking resets LLVM's options, one of which keeps each lane's addition apart.
 #[test]
 fn a_kernel_compiles_the_same_after_a_link() {

@@ -95,9 +95,11 @@ fn statements(count: std::ops::Range<usize>) -> impl Strategy<Value = Vec<Statem
         let block = || vec(inner.clone(), 0..4);
         prop_oneof![
             3 => (condition(), uniform2(block())).prop_map(|(when, arms)| Statement::If(when, arms)),
-            3 => (turns(), any::<bool>(), block()).prop_map(|(turns, tested_at_the_bottom, body)| {
-                Statement::Loop { turns, tested_at_the_bottom, body }
-            }),
+            3 => (turns(), any::<bool>(), prop::bool::weighted(0.2), block()).prop_map(
+                |(turns, tested_at_the_bottom, polls, body)| {
+                    Statement::Loop { turns, tested_at_the_bottom, polls, body }
+                }
+            ),
             1 => (source(), vec((block(), any::<bool>()), 1..4))
                 .prop_map(|(source, arms)| Statement::Switch(source, arms)),
         ]

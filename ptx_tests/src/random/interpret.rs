@@ -226,7 +226,7 @@ impl Thread {
             Statement::If(condition, ref arms) => {
                 self.statements(&arms[usize::from(!self.holds(condition))], context)?;
             }
-            Statement::Loop { turns, tested_at_the_bottom, ref body } => {
+            Statement::Loop { turns, tested_at_the_bottom, ref body, .. } => {
                 for _ in 0..self.turns(turns) + u32::from(tested_at_the_bottom) {
                     match self.statements(body, Context { helpers, loops: loops + 1 }) {
                         Break(Leave::Jump(target)) if target == 2 * loops + 1 => break,

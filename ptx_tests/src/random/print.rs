@@ -228,11 +228,19 @@ setp.lt.u32 %v8, %r0, %r1; setp.lt.s32 %v9, %r0, 0;",
                 self.test(condition);
                 self.branch(|out, arm| out.statements(&arms[arm]));
             }
-            Statement::Loop { turns, tested_at_the_bottom, ref body } => {
+            Statement::Loop { turns, tested_at_the_bottom, polls, ref body } => {
                 let [top, next, end] = [self.label(), self.label(), self.label()];
                 let counter = self.counter(turns);
-                let count =
-                    format!("setp.ne.u32 %p0, {counter}, 0; sub.u32 {counter}, {counter}, 1;");
+                // A function that polls is inlined at each call, and the copies multiply.
+                let test = match polls && self.in_kernel {
+                    true => format!(
+                        "ld.volatile.global.u32 %r0, [%memory+{}]; add.u32 %r0, %r0, {counter};
+setp.ne.u32 %p0, %r0, %uniform;",
+                        4 * UNIFORM_WORD
+                    ),
+                    false => format!("setp.ne.u32 %p0, {counter}, 0;"),
+                };
+                let count = format!("{test} sub.u32 {counter}, {counter}, 1;");
                 let (head, foot) = match tested_at_the_bottom {
                     true => (String::new(), format!("{count} @%p0")),
                     false => (format!("{count} @!%p0 bra {end};"), String::new()),

@@ -131,6 +131,8 @@ pub enum Statement {
     Loop {
         turns: Turns,
         tested_at_the_bottom: bool,
+        /// Its end seems to depend on a volatile read, so that lanes must take turns in it.
+        polls: bool,
         body: Vec<Statement>,
     },
     /// Each arm says whether it falls through to the next.

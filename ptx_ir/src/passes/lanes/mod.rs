@@ -12,6 +12,7 @@
 
 mod flatten;
 mod hazards;
+mod lockers;
 mod schedule;
 mod sites;
 mod watch;

@@ -7,9 +7,10 @@
 
 use cranelift_entity::SecondaryMap;
 use kernel_abi::Stop;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::hazards::Yields;
+use super::lockers::{self, Resumption};
 use crate::builder::Builder;
 use crate::cfg::{Cfg, reachable};
 use crate::ir::*;
@@ -24,15 +25,15 @@ struct Desk {
     results: Vec<Register>,
 }
 
-struct Scheduler<'b, 'f> {
-    b: &'b Builder<'f>,
-    hub: Block,
+struct Scheduler {
     /// Where a lane goes on, by its place in `resumptions`.
     place: Register,
     /// The lane's desk, counted from 1.
     awaited: Register,
     members: Register,
-    resumptions: Vec<Block>,
+    resumptions: Vec<Resumption>,
+    /// The place of the resumption that leads to a block.
+    places: FxHashMap<Block, usize>,
     desks: Vec<Desk>,
 }
 
@@ -43,30 +44,38 @@ pub(super) fn kernel(module: &mut Module, yields: &Yields) {
         yields.meetings.iter().map(|&block| function.blocks[block].insts.pop()).collect();
     let returning = function.returning_block().expect("it is not yet in SSA form");
 
-    let b = &Builder::new(function, &mut module.variables);
-    let [place, awaited, members] =
-        ["place", "awaited", "members"].map(|name| b.new_register(name, Ty::I32));
-    let (resumptions, desks) = Default::default();
-    let mut scheduler =
-        Scheduler { b, hub: b.new_block(), place, awaited, members, resumptions, desks };
-    for (from, to) in edges {
-        let (mut end, detour) = (b.extend(from), b.new_block());
-        end.retarget(to, detour);
-        b.end_then(end, detour);
-        scheduler.pause(to);
-    }
-    for (&block, inst) in yields.meetings.iter().zip(meetings) {
-        let end = b.extend(block);
-        scheduler.wait_at(&inst.expect("the block holds its meeting"));
+    let scheduler = {
+        let b = &Builder::new(function, &mut module.variables);
+        let [place, awaited, members] =
+            ["place", "awaited", "members"].map(|name| b.new_register(name, Ty::I32));
+        let (resumptions, places, desks) = Default::default();
+        let mut scheduler = Scheduler { place, awaited, members, resumptions, places, desks };
+        for (from, to) in edges {
+            let (mut end, detour) = (b.extend(from), b.new_block());
+            end.retarget(to, detour);
+            b.end_then(end, detour);
+            scheduler.pause(b, to);
+        }
+        for (&block, inst) in yields.meetings.iter().zip(meetings) {
+            let end = b.extend(block);
+            scheduler.wait_at(b, &inst.expect("the block holds its meeting"));
+            b.end(end);
+        }
+        // A lane outside the loop would not run until it ends, and others may wait for what it
+        // writes.
+        let (end, last) = (b.extend(returning), b.new_block());
+        scheduler.pause(b, last);
+        b.extend(last);
         b.end(end);
-    }
-    // A lane outside the loop would not run until it ends, and others may wait for what it writes.
-    let (end, last) = (b.extend(returning), b.new_block());
-    scheduler.pause(last);
-    b.extend(last);
-    b.end(end);
-    scheduler.build_hub();
+        scheduler
+    };
+
     pass_through_registers(function);
+    // Code that is yet to be built writes the first, and reads the others.
+    let results = scheduler.desks.iter().flat_map(|desk| desk.results.iter().copied());
+    let frame = function.frame.into_iter().flat_map(|frame| [frame.top, frame.limit]);
+    lockers::share(function, &scheduler.resumptions, &results.chain(frame).collect());
+    scheduler.build_hub(&Builder::new(function, &mut module.variables));
 }
 
 /// The back edges of polls, and every way into the hub's loop, so that it has only one head.
@@ -83,27 +92,34 @@ fn edges_to_cut(function: &Function, yields: &Yields) -> Vec<(Block, Block)> {
     entries.chain(yields.polls.iter().copied()).collect()
 }
 
-impl Scheduler<'_, '_> {
+impl Scheduler {
     /// Ends the current block with a wait of one turn, after which the lane goes to `next`.
-    fn pause(&mut self, next: Block) {
-        self.leave(NOTHING, self.b.i32(0), next);
+    fn pause(&mut self, b: &Builder, next: Block) {
+        self.leave(b, NOTHING, b.i32(0), next);
     }
 
-    fn leave(&mut self, awaited: u32, members: Value, next: Block) {
-        let b = self.b;
-        let place = self.resumptions.iter().position(|&known| known == next).unwrap_or_else(|| {
-            self.resumptions.push(next);
-            self.resumptions.len() - 1
-        });
+    /// The lane goes straight on, until `build_hub` sends it through the hub.
+    fn leave(&mut self, b: &Builder, awaited: u32, members: Value, next: Block) {
+        let place = *self.places.entry(next).or_insert(self.resumptions.len());
         b.set(self.place, b.i32(place as u32));
         b.set(self.awaited, b.i32(awaited));
         b.set(self.members, members);
-        b.end(Terminator::Jump(self.hub));
+        let departure = b.new_block();
+        b.end_then(Terminator::Jump(departure), departure);
+        if place < self.resumptions.len() {
+            b.end(Terminator::Jump(self.resumptions[place].arrival));
+        } else {
+            let arrival = b.new_block();
+            b.end_then(Terminator::Jump(arrival), arrival);
+            b.end(Terminator::Jump(next));
+            self.resumptions.push(Resumption { departures: Vec::new(), arrival });
+        }
+        self.resumptions[place].departures.push(departure);
     }
 
     /// Hands the meeting to the hub, and goes on in a block that has its results.
-    fn wait_at(&mut self, inst: &Inst) {
-        let (b, Op::Meeting(meeting)) = (self.b, inst.op.clone()) else { unreachable!() };
+    fn wait_at(&mut self, b: &Builder, inst: &Inst) {
+        let Op::Meeting(meeting) = inst.op else { unreachable!() };
         let index =
             self.desks.iter().position(|desk| desk.meeting == meeting).unwrap_or_else(|| {
                 let registers =
@@ -123,16 +139,20 @@ impl Scheduler<'_, '_> {
             .zip(&inst.args[1..])
             .for_each(|(&desk, &arg)| b.set(desk, arg));
         let next = b.new_block();
-        self.leave(index as u32 + 1, inst.args[0], next);
+        self.leave(b, index as u32 + 1, inst.args[0], next);
         b.extend(next);
         for (&desk, &result) in self.desks[index].results.iter().zip(&inst.results) {
             b.emit_into(Op::Get(desk), &[], &[result]);
         }
     }
 
-    fn build_hub(&self) {
-        let b = self.b;
-        b.extend(self.hub);
+    fn build_hub(&self, b: &Builder) {
+        let hub = b.new_block();
+        for &departure in self.resumptions.iter().flat_map(|resumption| &resumption.departures) {
+            b.extend(departure);
+            b.end(Terminator::Jump(hub));
+        }
+        b.extend(hub);
         // LLVM would otherwise thread each jump straight to where the lane goes on.
         b.effect(Op::Warp(WarpOp::Meet), &[]);
         if !self.desks.is_empty() {
@@ -150,12 +170,14 @@ impl Scheduler<'_, '_> {
                         .for_each(|(&desk, value)| b.set(desk, value));
                 });
             }
-            b.jump_if(b.not(is_ready), self.hub);
+            b.jump_if(b.not(is_ready), hub);
         }
-        let (&last, earlier) = self.resumptions.split_last().expect("some lane yields");
+        let (last, earlier) = self.resumptions.split_last().expect("some lane yields");
         let place = b.get(self.place);
-        (0_u32..).zip(earlier).for_each(|(number, &block)| b.jump_if(b.eq(place, number), block));
-        b.end(Terminator::Jump(last));
+        for (number, resumption) in (0_u32..).zip(earlier) {
+            b.jump_if(b.eq(place, number), resumption.arrival);
+        }
+        b.end(Terminator::Jump(last.arrival));
     }
 }
 
