@@ -48,7 +48,7 @@ impl Origin {
         match (self, other) {
             (Unknown, origin) | (origin, Unknown) => origin,
             _ if self == other => self,
-            (Argument, GLOBAL) | (GLOBAL, Argument) => GLOBAL,
+            (Argument, GLOBAL) | (GLOBAL, Argument) => Argument,
             (Number | Argument | Opaque, Number | Argument | Opaque) => Opaque,
             _ => Mixed,
         }

@@ -63,6 +63,7 @@ pub fn programs() -> Vec<Program> {
         halves_with_their_own_masks(),
         with_a_lane_that_exits_instead(),
         at_a_counted_barrier(),
+        one_keeps_a_size_and_one_an_address(),
     ]);
     programs
 }
@@ -215,4 +216,25 @@ fn at_a_counted_barrier() -> Program {
         }
     })
     .launching(1, 96)
+}
+
+/// The two may wait in the same register, and the size must not come out of it as an address.
+fn one_keeps_a_size_and_one_an_address() -> Program {
+    let meet = "shfl.sync.bfly.b32 %r0, %index, 1, 31, -1;";
+    let body = format!(
+        ".shared .u32 words[4]; .shared .u64 slot;
+         cvta.shared.u64 %rd0, words; st.volatile.shared.u64 [slot], %rd0;
+         st.shared.u32 [words+8], 77; bar.sync 0;
+         and.b32 %r1, %index, 1; setp.eq.u32 %p0, %r1, 0; @%p0 bra EVEN;
+         {meet} ld.param.u64 %rd1, [size]; {meet}
+         ld.volatile.shared.u64 %rd2, [slot]; add.u64 %rd2, %rd2, %rd1; ld.u32 %out0, [%rd2];
+         bra DONE;
+         EVEN: {meet} cvta.global.u64 %rd3, %memory; add.u64 %rd3, %rd3, 4; {meet}
+         ld.u32 %out0, [%rd3];
+         DONE:"
+    );
+    let name = "one arm keeps a size over a meeting, and the other an address";
+    Program::new(name, body, |thread| [if thread.index % 2 == 1 { 77 } else { 55 }])
+        .with_parameter(".u64 size", 8_u64.to_le_bytes())
+        .given_memory([0, 55])
 }
