@@ -1,8 +1,8 @@
 //! Messages between driver and worker: a length, then that many bytes of MessagePack. A length of
 //! 0 is a sign of life.
 //!
-//! Fields carry their names, so a worker of another version is understood or refused, never
-//! misread.
+//! Fields carry their names and none may be unknown, so a worker of another version is understood
+//! or refused, never misread.
 
 use std::io::{self, Read, Write};
 
@@ -34,4 +34,25 @@ pub(crate) fn receive<T: DeserializeOwned>(mut channel: impl Read) -> io::Result
     let mut body = Vec::new();
     channel.take(u64::from_le_bytes(length)).read_to_end(&mut body)?;
     rmp_serde::from_slice(&body).map_err(|cause| io::Error::new(io::ErrorKind::InvalidData, cause))
+}
+
+#[cfg(test)]
+mod tests {
+    use kernel_abi::Parameter;
+
+    use super::*;
+
+    #[test]
+    fn a_field_from_a_later_version_is_refused() {
+        #[derive(Serialize)]
+        struct Later {
+            offset: u32,
+            size: u32,
+            stride: u32,
+        }
+        let mut channel = Vec::new();
+        send(&mut channel, &Later { offset: 0, size: 4, stride: 8 }).unwrap();
+        let error = receive::<Parameter>(&*channel).unwrap_err();
+        assert!(error.to_string().contains("stride"), "{error}");
+    }
 }

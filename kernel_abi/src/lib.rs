@@ -16,6 +16,7 @@ pub const DEFAULT_COMPUTE_CAPABILITY: u32 = 75;
 
 /// One kernel to translate.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct CompileRequest {
     /// What diagnostics call the source.
     pub source_name: String,
@@ -42,6 +43,7 @@ pub enum CompileError {
 
 /// A code object that holds one kernel, under the kernel's PTX name.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct CompiledKernel {
     #[serde(with = "serde_bytes")]
     pub code_object: Vec<u8>,
@@ -62,6 +64,7 @@ pub struct CompiledKernel {
 /// lays out parameters, or no argument when that size is 0. The [`LaunchFact`]s, if the
 /// kernel wants any, extend that block.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Signature {
     pub parameters: Vec<Parameter>,
     /// The end of the last parameter.
@@ -100,6 +103,7 @@ impl LaunchFact {
 
 /// Where one kernel parameter lies in the argument block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Parameter {
     pub offset: u32,
     pub size: u32,
@@ -108,6 +112,7 @@ pub struct Parameter {
 /// Device addresses that the driver writes into a copy of the code object before loading it,
 /// since HIP links nothing across code objects.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct AddressTable {
     /// The position in the code object's bytes of the first slot.
     pub file_offset: usize,
