@@ -15,7 +15,7 @@ pub struct Limits {
     pub time: Duration,
     /// A busy worker shows that it is alive several times a second. Without that, it has hung.
     pub silence: Duration,
-    /// For another process that is compiling the same kernel, and may have been suspended.
+    /// So does another process that is compiling the same kernel, unless it has been suspended.
     pub rival: Duration,
     /// A longer wait is explained to the user.
     pub unexplained: Duration,
@@ -24,7 +24,7 @@ pub struct Limits {
 #[derive(Debug, thiserror::Error)]
 #[error("`{value}` is not a value of {variable}; the valid values are 1, 2, 3 and so on")]
 pub struct BadLimit {
-    variable: &'static str,
+    pub variable: &'static str,
     value: String,
 }
 

@@ -7,11 +7,12 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
+use compile_worker::Limits;
 use hip_api::{DeviceChoice, Hip, SOFT_GPU_LIBRARY};
 use kernel_abi::Capability;
-use kernel_cache::Cache;
+use kernel_cache::{Cache, Error, LIMIT_VARIABLE};
 
-use crate::layout::{self, DRIVER_LIBRARY};
+use crate::layout::{self, DRIVER_LIBRARY, HOOKS_LIBRARY};
 
 /// Check the installation, the GPU and the cache
 ///
@@ -20,6 +21,7 @@ use crate::layout::{self, DRIVER_LIBRARY};
 pub struct Args {}
 
 const USE_SOFT_GPU: &str = "export CUPROUS_DEVICE=soft";
+const USE_ANOTHER_CACHE: &str = "export CUPROUS_CACHE_DIR=\"$(mktemp -d)\"";
 const INDENTED_LINE: &str = "\n                        ";
 
 /// What a failed check means.
@@ -33,7 +35,7 @@ enum Failure {
 pub fn run(Args {}: Args) -> Result<ExitCode> {
     let hip = Hip::open_hardware();
     let checks = [
-        ("CUDA driver", Failure::Error, library(DRIVER_LIBRARY)),
+        ("CUDA driver", Failure::Error, driver()),
         ("software GPU", Failure::Warning, library(SOFT_GPU_LIBRARY)),
         ("kernel driver", Failure::Warning, hardware::kernel_driver()),
         ("render node", Failure::Warning, hardware::render_node()),
@@ -59,6 +61,13 @@ pub fn run(Args {}: Args) -> Result<ExitCode> {
     Ok(exit_code)
 }
 
+fn driver() -> Result<String> {
+    let driver = library(DRIVER_LIBRARY)?;
+    library(HOOKS_LIBRARY)?;
+    Limits::from_env().map_err(|fault| cured_by(&fault, format!("unset {}", fault.variable)))?;
+    Ok(driver)
+}
+
 fn library(name: &str) -> Result<String> {
     Ok(layout::library(name)?.display().to_string())
 }
@@ -69,13 +78,16 @@ fn cured_by(fault: impl Display, command: impl Display) -> anyhow::Error {
 }
 
 fn cache() -> Result<String> {
-    let cache = Cache::from_env()?;
+    let cache = Cache::from_env().map_err(|fault| match fault {
+        Error::BadLimit(_) => cured_by(fault, format!("unset {LIMIT_VARIABLE}")),
+        _ => cured_by(fault, USE_ANOTHER_CACHE),
+    })?;
     cache.check_writable().map_err(|fault| {
         cured_by(
             format!(
                 "{fault}; set CUPROUS_CACHE_DIR to a writable folder, or every run compiles again"
             ),
-            "export CUPROUS_CACHE_DIR=\"$(mktemp -d)\"",
+            USE_ANOTHER_CACHE,
         )
     })?;
     Ok(cache.dir().display().to_string())

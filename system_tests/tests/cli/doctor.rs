@@ -71,6 +71,8 @@ fn assert_cured(fault: &str, variables: &[(&str, &str)]) {
 fn the_cures_for_settings_work() {
     let hip = ("CUPROUS_HIP_LIBRARY", soft_gpu_library().to_str().unwrap());
     assert_cured("`sotf`", &[("CUPROUS_DEVICE", "sotf")]);
+    assert_cured("`many`", &[("CUPROUS_JOBS", "many")]);
+    assert_cured("`huge`", &[("CUPROUS_CACHE_SIZE", "huge")]);
     assert_cured("`75`", &[("CUPROUS_COMPUTE_CAPABILITY", "75")]);
     assert_cured("/dev/null/cache", &[("CUPROUS_CACHE_DIR", "/dev/null/cache")]);
     assert_cured("/absent.so", &[("CUPROUS_HIP_LIBRARY", "/absent.so")]);
@@ -91,4 +93,12 @@ fn an_unsupported_gpu_is_passed_over() {
         assert_finding(&outcome, "error", "device", "the first GPU is a gfx902");
         outcome.assert_stdout_has(&format!("cure: export {cure}\n"));
     }
+
+    let sandbox = Sandbox::new();
+    let ptx = sandbox.write("k.ptx", ".version 7.0 .target sm_75 .address_size 64 .entry k() {}");
+    let mut precompile = cuprous(&sandbox, &["precompile", ptx.to_str().unwrap()]);
+    precompile.env("CUPROUS_HIP_LIBRARY", hip).env("CUPROUS_SOFT_DEVICES", "2");
+    Outcome::of(precompile.env("CUPROUS_DEVICE", "hip"))
+        .assert_success()
+        .assert_stdout_has("gfx1100: 1 compiled");
 }

@@ -77,7 +77,11 @@ fn targets(chosen: Option<String>) -> Result<Vec<&'static Target>> {
         None => {
             let found = DeviceChoice::from_env()?.open(&layout::lib_dir()?);
             let hip = found.context("name a GPU with --gpu, since none was found")?.hip;
-            hip.devices.iter().map(|device| device.target.clone()).collect()
+            let targets = hip.devices.iter().map(|device| device.target.clone());
+            // Many machines also have an integrated GPU, on which nothing will run.
+            let (supported, others): (BTreeSet<_>, _) =
+                targets.partition(|name| Target::named(name).is_ok());
+            if supported.is_empty() { others } else { supported }
         }
     };
     let unprefixed = |error: String| anyhow!("{}", error.trim_start_matches("error: "));
