@@ -110,6 +110,7 @@ impl Compiler {
             }
         };
         let mut claim: Option<Claim> = None;
+        let (mut renewal, mut renewal_seen) = (None, start);
         while let Some((cache, key)) = entry.place
             && let Some(attempt) = self.or_warn(cache.try_claim(&key))
         {
@@ -117,13 +118,20 @@ impl Compiler {
             if let Some(compiled) = self.stored(entry, &request.kernel) {
                 return Ok(compiled);
             }
-            if claim.is_some() || start.elapsed() > limits.rival {
+            let latest = cache.last_renewal_of_claim(&key);
+            if latest != renewal {
+                (renewal, renewal_seen) = (latest, Instant::now());
+            }
+            if claim.is_some() || renewal_seen.elapsed() > limits.rival {
                 break;
             }
             waiting();
             thread::sleep(RIVAL_POLL);
         }
-        let result = self.fill(entry, request, &waiting);
+        let result = self.fill(entry, request, &|| {
+            claim.iter().for_each(Claim::renew);
+            waiting();
+        });
         drop(claim);
         result.map_err(|error| self.with_evidence(error, request))
     }

@@ -104,7 +104,9 @@ impl Compiler {
         let excerpt = source.excerpt(&kernel).ok()?;
         let entry = self.entry(&kernel, &target, excerpt.pieces()).ok()?;
         let (cache, key) = entry.place?;
-        let _claim = cache.try_claim(&key).ok()?.filter(|_| !cache.has(&key))?;
-        self.fill(&entry, &source.request(&excerpt, &kernel, &target), &|| {}).ok().map(drop)
+        let claim = cache.try_claim(&key).ok()?.filter(|_| !cache.has(&key))?;
+        self.fill(&entry, &source.request(&excerpt, &kernel, &target), &|| claim.renew())
+            .ok()
+            .map(drop)
     }
 }

@@ -171,6 +171,23 @@ fn a_rival_that_never_finishes_is_not_waited_for() {
 }
 
 #[test]
+fn a_long_compile_keeps_renewing_its_claim() {
+    let (temp, meeting) = (TempDir::new().unwrap(), TempDir::new().unwrap());
+    let (compiler, ptx) = (compiler(*MOCK, temp.path()), meeting.path().to_str().unwrap());
+    let build = BuildId::of(Path::new(*MOCK)).unwrap().unwrap();
+    let key = Key::new(&build, "gfx1100", "meet", [ptx]);
+    let renewal = || Cache::at(temp.path().into()).last_renewal_of_claim(&key);
+    let asking = thread::spawn({
+        let ptx = ptx.to_owned();
+        move || ask(&compiler, "meet", &ptx)
+    });
+    let first = eventually(renewal);
+    eventually(|| renewal().filter(|&later| later > first));
+    fs::write(meeting.path().join("the test"), "").unwrap();
+    asking.join().unwrap().unwrap();
+}
+
+#[test]
 fn a_worker_that_cannot_start_is_an_error_that_names_it() {
     let temp = TempDir::new().unwrap();
     let program = temp.path().join("cuprous");

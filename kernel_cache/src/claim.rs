@@ -5,6 +5,7 @@
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use crate::Key;
 use crate::folder::Folder;
@@ -18,7 +19,7 @@ pub struct Claim {
 
 impl Claim {
     pub(crate) fn try_take(folder: &Folder, key: &Key) -> io::Result<Option<Self>> {
-        let name = format!("{key}.claim");
+        let name = name(key);
         let file = folder.open(&name)?;
         match file.try_lock() {
             Ok(()) => Ok(Some(Self { file, path: folder.path(&name) })),
@@ -26,6 +27,19 @@ impl Claim {
             Err(TryLockError::Error(error)) => Err(error),
         }
     }
+
+    /// Shows those who wait that the holder is still at work.
+    pub fn renew(&self) {
+        _ = self.file.set_modified(SystemTime::now());
+    }
+
+    pub(crate) fn last_renewal(folder: &Folder, key: &Key) -> Option<SystemTime> {
+        folder.path(&name(key)).metadata().and_then(|file| file.modified()).ok()
+    }
+}
+
+fn name(key: &Key) -> String {
+    format!("{key}.claim")
 }
 
 impl Drop for Claim {

@@ -9,9 +9,13 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use rustix::fs::OFlags;
+use rustix::io::Errno;
 use rustix::process::{Resource, getrlimit};
 
 const HASH_DIGITS: usize = 2 * blake3::OUT_LEN;
+
+/// A file that is absent, another user's, or a link.
+const NOT_OURS: [Errno; 3] = [Errno::NOENT, Errno::ACCESS, Errno::LOOP];
 
 #[derive(Clone, Debug)]
 pub(crate) struct Folder(PathBuf);
@@ -35,8 +39,11 @@ impl Folder {
 
     /// Nothing, if the file is absent or another user could have written it. Notes the use.
     pub fn read(&self, name: &str) -> io::Result<Option<Vec<u8>>> {
-        let Some(mut file) = if_present(plain_file().read(true).open(self.path(name)))? else {
-            return Ok(None);
+        let mut file = match plain_file().read(true).open(self.path(name)) {
+            Err(error) if NOT_OURS.map(Some).contains(&Errno::from_io_error(&error)) => {
+                return Ok(None);
+            }
+            file => file?,
         };
         if !is_private(&file.metadata()?) {
             return Ok(None);

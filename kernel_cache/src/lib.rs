@@ -12,6 +12,7 @@ mod key;
 mod space;
 
 use std::path::{self, Path, PathBuf};
+use std::time::SystemTime;
 use std::{env, io};
 
 use bytesize::ByteSize;
@@ -106,6 +107,10 @@ impl Cache {
     /// The right to compile the kernel of `key`, unless another thread or process has it.
     pub fn try_claim(&self, key: &Key) -> Result<Option<Claim>, Error> {
         self.explain(Claim::try_take(&self.folder, key))
+    }
+
+    pub fn last_renewal_of_claim(&self, key: &Key) -> Option<SystemTime> {
+        Claim::last_renewal(&self.folder, key)
     }
 
     pub fn usage(&self) -> Result<Usage, Error> {

@@ -158,6 +158,15 @@ fn neither_evicting_nor_clearing_touches_the_users_own_files() {
 }
 
 #[test]
+fn a_link_in_an_entrys_place_is_a_miss() {
+    let (temp, cache, entry) = filled();
+    let elsewhere = temp.path().join("elsewhere");
+    fs::rename(&entry, &elsewhere).unwrap();
+    std::os::unix::fs::symlink(elsewhere, entry).unwrap();
+    assert_eq!(cache.load(&key("a")).unwrap(), None);
+}
+
+#[test]
 fn a_kernel_has_one_claim_at_a_time() {
     let (_temp, cache, _) = filled();
     let claim = cache.try_claim(&key("a")).unwrap().unwrap();

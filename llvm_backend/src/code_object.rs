@@ -1,6 +1,8 @@
 //! Links objects into a code object, and reads back what the driver must know of it.
 
 use std::ffi::OsStr;
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::{env, io};
 
@@ -25,7 +27,9 @@ const USES_DYNAMIC_STACK: u32 = 1 << 11;
 pub fn link(objects: &[Vec<u8>]) -> Result<Vec<u8>, CompileError> {
     // LLD takes files, not buffers.
     let through_files = |parent: &Path| -> io::Result<Vec<u8>> {
-        let folder = tempfile::tempdir_in(parent)?;
+        let folder = tempfile::Builder::new()
+            .permissions(Permissions::from_mode(0o700))
+            .tempdir_in(parent)?;
         let output = folder.path().join("linked");
         let inputs: Vec<_> =
             (0..objects.len()).map(|n| folder.path().join(format!("{n}.o"))).collect();
