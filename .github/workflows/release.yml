@@ -8,6 +8,9 @@ permissions:
   contents: read
 
 jobs:
+  test:
+    uses: ./.github/workflows/ci.yml
+
   package:
     runs-on: ubuntu-latest
     # The packages run on this system's glibc and on every later one.
@@ -24,7 +27,7 @@ jobs:
           path: target/package/
 
   publish:
-    needs: package
+    needs: [test, package]
     runs-on: ubuntu-latest
     permissions:
       contents: write

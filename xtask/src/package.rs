@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use test_support::process;
 use test_support::{Dist, target_dir, tools, workspace_dir};
 
@@ -13,6 +13,15 @@ use crate::setup::catalog;
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const DOCUMENTS: [&str; 5] =
     ["README.md", "ARCHITECTURE.md", "LICENSE-APACHE", "LICENSE-MIT", "docs"];
+
+/// Of what is linked in, as the Debian packages that supplied it give them.
+const NOTICES: [(&str, &str); 5] = [
+    ("LLVM", "/usr/share/doc/llvm-22-dev/copyright"),
+    ("MPFR", "/usr/share/doc/libmpfr-dev/copyright"),
+    ("GMP", "/usr/share/doc/libgmp-dev/copyright"),
+    ("LGPL-3", "/usr/share/common-licenses/LGPL-3"),
+    ("GPL-3", "/usr/share/common-licenses/GPL-3"),
+];
 
 pub fn run() -> Result<()> {
     catalog::build_tools().and(catalog::packaging()).install()?;
@@ -45,7 +54,11 @@ fn stage(dist: &Dist) -> Result<PathBuf> {
     process::run(Command::new(dist.cuprous()).arg("describe").arg(tree.join("share")))?;
     let documents = emptied(tree.join("share/doc/cuprous"))?;
     let mut copy = Command::new("cp");
-    process::run(copy.arg("-R").args(DOCUMENTS).arg(documents).current_dir(workspace_dir()))?;
+    process::run(copy.arg("-R").args(DOCUMENTS).arg(&documents).current_dir(workspace_dir()))?;
+    let notices = emptied(documents.join("third-party"))?;
+    for (name, path) in NOTICES {
+        fs::copy(path, notices.join(name)).with_context(|| format!("cannot copy {path}"))?;
+    }
     Ok(tree)
 }
 
