@@ -1,8 +1,8 @@
 //! A worker's memory, over every kernel of the corpus.
 
-use std::process::Stdio;
+use std::fs::{self, File};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use test_support::Sandbox;
 
 use super::compiling::precompile;
@@ -10,15 +10,22 @@ use super::cost::Cost;
 use super::report::{Row, Table};
 use crate::corpus;
 
+const REFUSALS: [&str; 1] = ["is not supported"];
 const SHOWN: usize = 3;
 const LIMIT_MEGABYTES: f64 = (1u64 << 30) as f64 / 1e6;
 
 pub fn measure() -> Result<Vec<Table>> {
     let mut peaks = Vec::new();
     for module in corpus::valid_modules()? {
+        let sandbox = Sandbox::new();
+        let errors = sandbox.path("errors");
         // It exits with 1 if it refuses any kernel, as it does those with matrix instructions.
-        let cost =
-            Cost::of_exit(precompile(&Sandbox::new(), &module, 2).stderr(Stdio::null()), &[0, 1])?;
+        let mut precompile = precompile(&sandbox, &module, 2);
+        let cost = Cost::of_exit(precompile.stderr(File::create(&errors)?), &[0, 1])?;
+        for error in fs::read_to_string(errors)?.lines().filter(|it| it.starts_with("error")) {
+            let is_refusal = REFUSALS.iter().any(|words| error.contains(words));
+            ensure!(is_refusal, "{} does not compile: {error}", module.display());
+        }
         let name = module.strip_prefix(corpus::folder())?.display().to_string();
         peaks.push((name, cost.peak_megabytes));
     }
