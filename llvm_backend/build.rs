@@ -17,6 +17,7 @@ fn main() {
         "src/llvm/eviction.cpp",
         "src/llvm/lld.cpp",
         "src/llvm/long_blocks.cpp",
+        "src/llvm/long_exits.cpp",
         "src/llvm/optimise.cpp",
         "src/llvm/shuffles.cpp",
         "src/llvm/sites.cpp",

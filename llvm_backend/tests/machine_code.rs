@@ -200,6 +200,16 @@ fn waits_in_a_row_share_their_registers() {
     assert!(many <= few + 8, "{few} registers for 2 waits, and {many} for 20");
 }
 
+#[test]
+fn a_long_run_of_exits_spills_no_lane_masks() {
+    let step = |number| {
+        format!("setp.eq.u32 %p, %r1, {number}; @%p bra END; mad.lo.u32 %r1, %r1, %r0, 3;")
+    };
+    let steps: String = (0..300).map(step).collect();
+    let body = format!("mov.u32 %r1, %tid.x; {steps} END: st.global.u32 [%out], %r1;");
+    assert_has(&assembly("", &body), &[".sgpr_spill_count: 0"], &[]);
+}
+
 /// Linking resets LLVM's options, one of which keeps each lane's addition apart.
 #[test]
 fn a_kernel_compiles_the_same_after_a_link() {

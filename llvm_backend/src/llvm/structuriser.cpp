@@ -20,6 +20,8 @@
 
 using namespace llvm;
 
+bool cuprous_stage_long_exits(Function &function);
+
 namespace {
 
 // The structuriser asks for a cost only to decide whether to hoist.
@@ -73,7 +75,8 @@ struct Structuriser final : FunctionPass {
         passes.add(createTargetTransformInfoWrapperPass(costs));
         passes.add(createStructurizeCFGPass());
         passes.doInitialization();
-        bool changed = passes.run(function);
+        bool changed = cuprous_stage_long_exits(function);
+        changed |= passes.run(function);
         passes.doFinalization();
         return giveEachLoopAHeader(function) || changed;
     }

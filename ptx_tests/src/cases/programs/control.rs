@@ -13,6 +13,7 @@ pub fn programs() -> Vec<Program> {
         default_of_a_switch(),
         loops_with_one_header(),
         early_exits(),
+        long_run_of_exits(),
         unreachable_code(),
     ]
 }
@@ -170,6 +171,42 @@ fn loops_with_one_header() -> Program {
          DONE:",
         |thread| [if thread.index < 9 { 0 } else { thread.index.next_multiple_of(10) }],
     )
+}
+
+/// Long enough to be cut into stages, with values that live through them all.
+fn long_run_of_exits() -> Program {
+    const STEPS: u32 = 150;
+    let step = |number| {
+        let leave = match number % 3 {
+            0 => format!(
+                "@!%p0 bra STAY{number}; st.global.u32 [%memory], 7; bra END; STAY{number}:"
+            ),
+            _ => "@%p0 bra END;".to_owned(),
+        };
+        let keep = if number == 40 { "xor.b32 %r1, %out0, %index;" } else { "" };
+        format!(
+            "setp.eq.u32 %p0, %r0, {number}; {leave} mad.lo.u32 %out0, %out0, 3, %r1; {keep}
+             ld.volatile.global.u32 %r2, [%memory+4]; add.u32 %out0, %out0, %r2;"
+        )
+    };
+    let steps: String = (0..STEPS).map(step).collect();
+    let body = format!(
+        "mul.lo.u32 %r0, %index, 37; rem.u32 %r0, %r0, 191; mov.u32 %out0, %index; mov.u32 %r1, 1;
+         {steps} END: shfl.sync.bfly.b32 %out0, %out0, 1, 31, -1;"
+    );
+    Program::new("a long run of exits to one place", body, |thread| {
+        let index = thread.index ^ 1;
+        let (mut sum, mut kept) = (index, 1);
+        for number in 0..STEPS.min(index * 37 % 191) {
+            sum = sum.wrapping_mul(3).wrapping_add(kept);
+            kept = if number == 40 { sum ^ index } else { kept };
+            sum = sum.wrapping_add(5);
+        }
+        [sum]
+    })
+    .launching(1, 192)
+    .given_memory([0, 5])
+    .leaving_memory([7, 5])
 }
 
 fn early_exits() -> Program {
