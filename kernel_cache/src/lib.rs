@@ -35,6 +35,8 @@ pub enum Error {
         "`{0}` is not a value of {LIMIT_VARIABLE}; the valid values are sizes such as 500MB or 4GiB"
     )]
     BadLimit(String),
+    #[error("the kernel cache's limit of {0} is less than one kernel: raise {LIMIT_VARIABLE}")]
+    TooSmall(ByteSize),
     #[error("cannot use the kernel cache in {}: {cause}", dir.display())]
     Unusable { dir: PathBuf, cause: io::Error },
 }
@@ -90,13 +92,16 @@ impl Cache {
 
     /// Whether there is a file for `key`, which says nothing of its contents.
     pub fn has(&self, key: &Key) -> bool {
-        self.folder.path(&key.to_string()).exists()
+        self.folder.path(&key.to_string()).is_file()
     }
 
     /// Stores `kernel` in one step: a reader finds the whole entry or none.
     pub fn store(&self, key: &Key, kernel: &CompiledKernel) -> Result<(), Error> {
         let bytes = self.explain(entry::encode(key, kernel))?;
-        self.add(&key.to_string(), &bytes).map(drop)
+        self.add(&key.to_string(), &bytes)?;
+        // A limit of 0 is meant to keep nothing. Any other so small has lost its unit.
+        let is_too_small = (1..space::on_disk(bytes.len() as u64)).contains(&self.limit.as_u64());
+        if is_too_small { Err(Error::TooSmall(self.limit)) } else { Ok(()) }
     }
 
     /// Keeps PTX that made the compiler fail, and gives its path.

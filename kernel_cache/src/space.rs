@@ -26,7 +26,7 @@ impl Usage {
     }
 }
 
-fn on_disk(bytes: u64) -> u64 {
+pub(crate) fn on_disk(bytes: u64) -> u64 {
     bytes.next_multiple_of(BLOCK)
 }
 

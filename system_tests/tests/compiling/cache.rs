@@ -72,6 +72,12 @@ fn the_cache_stays_within_its_limit() {
 }
 
 #[test]
+fn a_limit_that_holds_no_kernel_gets_one_warning() {
+    let outcome = Outcome::of(all_of(&Sandbox::new(), 3).env("CUPROUS_CACHE_SIZE", "500"));
+    assert_eq!(outcome.assert_passed().stderr.matches("limit of 500 B").count(), 1, "{outcome}");
+}
+
+#[test]
 fn the_cache_is_private_whatever_the_umask() {
     let sandbox = Sandbox::new();
     let lax = ["sh", "-c", "umask 0; exec \"$@\"", "sh"];

@@ -78,6 +78,27 @@ fn precompiling_fails_where_it_would_be_in_vain() {
 }
 
 #[test]
+fn a_folder_in_an_entrys_place_is_not_taken_for_the_kernel() {
+    let sandbox = Sandbox::new();
+    let ptx = sandbox.write("module.ptx", module(0..1));
+    precompile(&sandbox, &ptx).assert_success();
+    let entry = &entries(&sandbox.cache_dir())[0];
+    fs::remove_file(entry).and_then(|()| fs::create_dir(entry)).unwrap();
+    assert_eq!(precompile(&sandbox, &ptx).assert_stderr_has("did not keep").status.code(), Some(1));
+}
+
+#[test]
+fn a_complete_cache_need_not_be_writable() {
+    let sandbox = Sandbox::new();
+    let ptx = sandbox.write("module.ptx", module(0..2));
+    precompile(&sandbox, &ptx).assert_success();
+    let unable_to_write = ["sh", "-c", "ulimit -f 0; exec \"$@\"", "sh"];
+    Outcome::of(&mut under(&unable_to_write, &cuprous(&sandbox, &[&"precompile", &ptx])))
+        .assert_success()
+        .assert_stdout_has("2 already in the cache");
+}
+
+#[test]
 fn the_cache_is_counted_and_cleared() {
     let sandbox = Sandbox::new();
     let cache = |action: &str| Outcome::of(&mut cuprous(&sandbox, &[&"cache", &action]));

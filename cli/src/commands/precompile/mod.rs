@@ -37,7 +37,6 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     let targets = targets(args.gpu)?;
     let (cache, limits) = (Cache::from_env()?, Limits::from_env()?);
-    cache.check_writable()?;
     let program = env::current_exe().context("cannot find this executable")?;
     let compiler = Compiler::new(program).with_cache(cache.clone()).with_limits(limits);
     let capability = Capability::from_env()?;
@@ -46,6 +45,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let threads = rayon::ThreadPoolBuilder::new().num_threads(limits.workers.get()).build()?;
     let Plan { jobs, cached, mut errors } =
         threads.install(|| planner.plan(inputs::find(&args.paths)));
+    if !jobs.is_empty() {
+        cache.check_writable()?;
+    }
     let failures = threads.install(|| compile(&compiler, &jobs))?;
 
     let failed: HashSet<_> = failures.iter().map(|(job, _)| job.key).collect();
@@ -56,13 +58,17 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if lost > 0 {
         errors.push(format!(
             "error: the cache in {} did not keep {lost} of the kernels\n  \
-             = help: its limit is {}; raise {LIMIT_VARIABLE}, or free space on its disk",
+             = help: unless it was cleared meanwhile, raise {LIMIT_VARIABLE} from {}, \
+             or free space on its disk",
             cache.dir().display(),
             cache.limit()
         ));
     }
     errors.iter().for_each(|error| eprintln!("{error}\n"));
-    ensure!(jobs.len() + cached.len() + errors.len() > 0, "there are no kernels to compile");
+    ensure!(
+        jobs.len() + cached.len() + errors.len() > 0,
+        "there are no kernels to compile; if a program has them in its libraries, name those too"
+    );
 
     let targets: Vec<_> = targets.iter().map(|target| target.name).collect();
     let (compiled, cached, failed) = (jobs.len() - failed.len(), cached.len(), failed.len());
