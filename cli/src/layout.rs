@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::{env, fs};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::carried;
 
@@ -19,6 +19,8 @@ pub const HOOKS_LIBRARY: &str = "libcuprous_hooks.so";
 
 /// The loader splits `LD_LIBRARY_PATH` at these, and has no way to escape them.
 const PATH_SEPARATORS: &[u8] = b":;";
+/// The loader replaces these in any path, and has no way to escape them either.
+const LOADER_TOKENS: [&str; 4] = ["$LIB", "$ORIGIN", "$PLATFORM", "${"];
 const MOVE_DATA: &str = "cannot set up cuprous's data folder; XDG_DATA_HOME names another place";
 
 /// `lib`, beside the `bin` that holds this executable or a link to it.
@@ -36,19 +38,27 @@ pub fn lib_dir() -> Result<PathBuf> {
     Ok(UNPACKED.get_or_init(|| lib_dir).clone())
 }
 
-/// [`lib_dir`] or, if that cannot go on the library path, a link to it that can.
+/// [`lib_dir`] or, if the loader would split that, a link to it.
 pub fn searchable_lib_dir() -> Result<PathBuf> {
     let lib_dir = lib_dir()?;
-    if !holds_any(&lib_dir, PATH_SEPARATORS) {
-        return Ok(lib_dir);
+    if holds_any(&lib_dir, PATH_SEPARATORS) {
+        link_to(&lib_dir)
+    } else if holds_any(&lib_dir, b" ") {
+        // Only `LD_PRELOAD` is split at spaces, and `run` can do without a path there.
+        Ok(link_to(&lib_dir).unwrap_or(lib_dir))
+    } else {
+        Ok(lib_dir)
     }
+}
+
+fn link_to(lib_dir: &Path) -> Result<PathBuf> {
     let alias = data_dir()?.join("link-to-lib");
     ensure!(
         !holds_any(&alias, PATH_SEPARATORS),
         "the loader cannot search {}: set XDG_DATA_HOME to a path without `:` or `;`",
         alias.display()
     );
-    link(&lib_dir, &alias).context(MOVE_DATA)?;
+    link(lib_dir, &alias).context(MOVE_DATA)?;
     Ok(alias)
 }
 
@@ -60,6 +70,10 @@ pub fn library(name: &str) -> Result<PathBuf> {
         "{} is missing: install cuprous again, and keep its `bin` and `lib` folders side by side",
         path.display()
     );
+    let text = path.to_string_lossy();
+    if let Some(token) = LOADER_TOKENS.into_iter().find(|token| text.contains(token)) {
+        bail!("the loader would expand `{token}` in {text}: move cuprous to a path without it");
+    }
     Ok(path)
 }
 

@@ -11,8 +11,15 @@ use test_support::{Dist, target_dir, tools, workspace_dir};
 use crate::setup::catalog;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const DOCUMENTS: [&str; 5] =
-    ["README.md", "ARCHITECTURE.md", "LICENSE-APACHE", "LICENSE-MIT", "docs"];
+const DOCUMENTS: [&str; 7] = [
+    "README.md",
+    "ARCHITECTURE.md",
+    "LICENSE-APACHE",
+    "LICENSE-MIT",
+    "docs",
+    "examples",
+    "system_tests/programs/vector_add.cu",
+];
 
 /// Of what is linked in, as the Debian packages that supplied it give them.
 const NOTICES: [(&str, &str); 5] = [
@@ -54,7 +61,9 @@ fn stage(dist: &Dist) -> Result<PathBuf> {
     process::run(Command::new(dist.cuprous()).arg("describe").arg(tree.join("share")))?;
     let documents = emptied(tree.join("share/doc/cuprous"))?;
     let mut copy = Command::new("cp");
-    process::run(copy.arg("-R").args(DOCUMENTS).arg(&documents).current_dir(workspace_dir()))?;
+    process::run(
+        copy.args(["-R", "--parents"]).args(DOCUMENTS).arg(&documents).current_dir(workspace_dir()),
+    )?;
     let notices = emptied(documents.join("third-party"))?;
     for (name, path) in NOTICES {
         fs::copy(path, notices.join(name)).with_context(|| format!("cannot copy {path}"))?;

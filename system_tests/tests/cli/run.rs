@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::Read;
 use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
 use std::process::Stdio;
 
 use system_tests::any_program;
@@ -26,12 +27,34 @@ fn the_device_flag_overrides_the_variable() {
 fn a_moved_distribution_works_from_a_path_with_spaces() {
     let sandbox = Sandbox::new();
     let moved = dist().copy_to(&sandbox.path("my \"tools\" folder"));
-    let outcome = Outcome::of(sandbox.command(moved.cuprous()).arg("run").arg(any_program()));
-    assert_eq!(outcome.assert_passed().stderr, "");
+    let mut command = sandbox.command(moved.cuprous());
+    command.arg("run").arg(any_program()).env("XDG_DATA_HOME", sandbox.path("data"));
+    assert_eq!(Outcome::of(&mut command).assert_passed().stderr, "");
 
     fs::remove_file(moved.libcuda()).unwrap();
-    let outcome = Outcome::of(sandbox.command(moved.cuprous()).arg("run").arg(any_program()));
+    let outcome = Outcome::of(&mut command);
     assert_eq!(outcome.assert_stderr_has("libcuda.so.1 is missing").status.code(), Some(1));
+}
+
+#[test]
+fn from_a_path_with_spaces_a_launcher_may_set_the_library_path() {
+    let sandbox = Sandbox::new();
+    let moved = dist().copy_to(&sandbox.path("my tools"));
+    let run = |data: &Path, script| {
+        let mut command = sandbox.command(moved.cuprous());
+        command.env("XDG_DATA_HOME", data).args(["run", "sh", "-c", script]).arg(any_program());
+        Outcome::of(&mut command).assert_passed();
+    };
+    run(&sandbox.path("data"), "LD_LIBRARY_PATH=/usr/local/lib \"$0\"");
+    run(Path::new("/dev/null/data"), "\"$0\"");
+}
+
+#[test]
+fn a_path_that_the_loader_would_expand_is_refused() {
+    let sandbox = Sandbox::new();
+    let moved = dist().copy_to(&sandbox.path("$LIB"));
+    let outcome = Outcome::of(sandbox.command(moved.cuprous()).args(["run", "true"]));
+    assert_eq!(outcome.assert_stderr_has("would expand `$LIB`").status.code(), Some(1));
 }
 
 #[test]
@@ -65,7 +88,8 @@ fn a_signal_reaches_the_program_and_an_ignored_one_stays_ignored() {
 #[test]
 fn the_users_own_settings_are_kept() {
     let script = "echo \"$LD_PRELOAD\"; echo \"$LD_LIBRARY_PATH\"; echo $CUPY_COMPILE_WITH_PTX";
-    let lib_dir = dist().lib_dir().canonicalize().unwrap().display().to_string();
+    let lib_dir = run_shell("printf %s \"$LD_LIBRARY_PATH\"", &[]).stdout;
+    assert_eq!(fs::canonicalize(&lib_dir).unwrap(), dist().lib_dir().canonicalize().unwrap());
     let own =
         [("LD_PRELOAD", "libm.so.6"), ("LD_LIBRARY_PATH", "/mine"), ("CUPY_COMPILE_WITH_PTX", "0")];
 
