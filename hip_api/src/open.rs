@@ -13,6 +13,10 @@ use crate::{DESCRIBE_FAULT, DescribeFault, DeviceProperties, Functions, Status, 
 
 /// The file name of the software GPU, which lies beside the driver library.
 pub const SOFT_GPU_LIBRARY: &str = "libcuprous_soft_gpu.so";
+/// The variables that hide devices: HIP's two, then that of the runtime below it.
+pub const DEVICE_FILTERS: [&str; 3] =
+    ["HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"];
+const SOFT_GPU_SETTINGS: [&str; 2] = ["CUPROUS_SOFT_DEVICES", "CUPROUS_SOFT_HIP_VERSION"];
 
 /// HIP 6.0 takes one of the hidden kernel arguments for an explicit one.
 const OLDEST_VERSION: Version = Version(runtime_version(6, 1));
@@ -68,10 +72,19 @@ pub enum OpenError {
     TooOld { path: PathBuf, version: Version },
     #[error("HIP finds no AMD GPU ({cause})")]
     NoDevice { cause: String },
+    #[error("the software GPU presents no device, because of {}", .variables.join(" or "))]
+    SoftGpuHidden { variables: Vec<&'static str> },
     #[error("HIP does not start: {call} gives {status}")]
     Failed { call: &'static str, status: Status },
     #[error("{}; {}", .0[0], .0[1])]
     Neither(Box<[OpenError; 2]>),
+}
+
+impl OpenError {
+    /// That of the last library that was tried.
+    pub fn last(&self) -> &Self {
+        if let Self::Neither(both) = self { &both[1] } else { self }
+    }
 }
 
 impl Hip {
@@ -100,7 +113,13 @@ impl Hip {
     pub fn open_soft(lib_dir: &Path) -> Result<Self, OpenError> {
         let path = lib_dir.join(SOFT_GPU_LIBRARY);
         let library = load(&path).map_err(|dlerror| OpenError::SoftGpuMissing { dlerror })?;
-        Self::start(library, path)
+        Self::start(library, path).map_err(|fault| match fault {
+            OpenError::NoDevice { .. } => {
+                let variables = DEVICE_FILTERS[..2].iter().chain(&SOFT_GPU_SETTINGS).copied();
+                OpenError::SoftGpuHidden { variables: variables.filter(is_set).collect() }
+            }
+            fault => fault,
+        })
     }
 
     fn start(library: &Library, path: PathBuf) -> Result<Self, OpenError> {
@@ -145,10 +164,14 @@ fn check(call: &'static str, status: Status) -> Result<(), OpenError> {
     }
 }
 
+fn is_set(variable: &&str) -> bool {
+    std::env::var_os(variable).is_some()
+}
+
 /// HIP gives one code for a missing GPU and for one that the user may not open.
 fn no_device() -> OpenError {
     let cause = match OpenOptions::new().read(true).write(true).open("/dev/kfd") {
-        Ok(_) => "/dev/kfd opens, so look at HIP_VISIBLE_DEVICES and CUDA_VISIBLE_DEVICES".into(),
+        Ok(_) => format!("/dev/kfd opens, so look at {}", DEVICE_FILTERS.join(", ")),
         Err(error) => {
             format!("/dev/kfd: {error}; it takes the amdgpu kernel driver and the `render` group")
         }

@@ -1,6 +1,7 @@
 //! `cuprous doctor`: says what was found, and how to fix what was not.
 
 mod hardware;
+mod variables;
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -8,7 +9,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
 use compile_worker::Limits;
-use hip_api::{DeviceChoice, Hip, SOFT_GPU_LIBRARY};
+use hip_api::{DeviceChoice, Hip, OpenError, SOFT_GPU_LIBRARY};
 use kernel_abi::Capability;
 use kernel_cache::{Cache, Error, LIMIT_VARIABLE};
 
@@ -41,6 +42,7 @@ pub fn run(Args {}: Args) -> Result<ExitCode> {
         ("render node", Failure::Warning, hardware::render_node()),
         ("HIP", Failure::Warning, hardware::hip(&hip)),
         ("cache", Failure::Warning, cache()),
+        ("variables", Failure::Warning, variables::check_names()),
         ("device", Failure::Error, chosen_device()),
     ];
 
@@ -96,10 +98,14 @@ fn cache() -> Result<String> {
 pub(super) fn chosen_device() -> Result<String> {
     Capability::from_env().map_err(|fault| cured_by(fault, "unset CUPROUS_COMPUTE_CAPABILITY"))?;
     let choice = DeviceChoice::from_env().map_err(|it| cured_by(it, "unset CUPROUS_DEVICE"))?;
-    let selection = choice.open(&layout::lib_dir()?).map_err(|fault| match choice {
-        DeviceChoice::Hip => cured_by(fault, USE_SOFT_GPU),
-        _ => fault.into(),
-    })?;
+    let selection =
+        choice.open(&layout::lib_dir()?).map_err(|fault| match (choice, fault.last()) {
+            (DeviceChoice::Hip, _) => cured_by(fault, USE_SOFT_GPU),
+            (_, OpenError::SoftGpuHidden { variables }) => {
+                cured_by(&fault, format!("unset {}", variables.join(" ")))
+            }
+            _ => fault.into(),
+        })?;
     hardware::check_supported(&selection.hip)?;
     let reason = selection.fallback_reason.map_or("", |_| ", since there is no usable AMD GPU");
     Ok(format!("programs run on {}{reason}", devices(&selection.hip)))

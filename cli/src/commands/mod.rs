@@ -21,7 +21,6 @@ pub enum Command {
     Cache(cache::Args),
     Doctor(doctor::Args),
     Selftest(selftest::Args),
-    #[command(hide = true)]
     Describe(describe::Args),
     /// Compile kernels for libcuda.so.1, which starts this itself
     #[command(hide = true)]

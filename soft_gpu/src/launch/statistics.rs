@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::Once;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -32,7 +33,7 @@ impl Statistics {
         Some(Self { path: path.into() })
     }
 
-    /// A file that cannot be written is reported, but does not fail a launch that has run.
+    /// A file that cannot be written is reported once, but does not fail a launch that has run.
     pub(super) fn record(&self, kernel: &Kernel, counts: &Counts, time: Duration) {
         let line = Line {
             kernel: &kernel.metadata.name,
@@ -43,7 +44,11 @@ impl Statistics {
             seconds: time.as_secs_f64(),
         };
         if let Err(error) = self.append(&line) {
-            report(format_args!("cannot write CUPROUS_STATS to {}: {error}", self.path.display()));
+            static REPORTED: Once = Once::new();
+            let path = self.path.display();
+            REPORTED.call_once(|| {
+                report(format_args!("cannot write CUPROUS_STATS to {path}: {error}"))
+            });
         }
     }
 

@@ -1,9 +1,10 @@
 //! `cuprous doctor`
 
+use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use test_support::{Outcome, Sandbox, build, dist, soft_gpu_library};
+use test_support::{Outcome, Sandbox, build, dist, soft_gpu_library, workspace_dir};
 
 use crate::cuprous;
 
@@ -53,6 +54,17 @@ fn an_unusable_cache_is_a_warning() {
     assert_finding(outcome.assert_success(), "warning", "cache", "set CUPROUS_CACHE_DIR");
 }
 
+#[test]
+fn every_variable_in_the_manual_is_known() {
+    let pages = fs::read_dir(workspace_dir().join("docs")).unwrap();
+    let manual: String = pages.flat_map(|page| fs::read_to_string(page.unwrap().path())).collect();
+    let words = manual.split(|it: char| !it.is_ascii_uppercase() && it != '_');
+    let variables: Vec<_> =
+        words.filter(|it| it.starts_with("CUPROUS_")).map(|it| (it, "")).collect();
+    assert!(variables.contains(&("CUPROUS_JOBS", "")));
+    assert_finding(&doctor(&variables), "ok", "variables", "");
+}
+
 /// Runs the cure that follows `fault` in a shell, and then the doctor again.
 #[track_caller]
 fn assert_cured(fault: &str, variables: &[(&str, &str)]) {
@@ -71,6 +83,9 @@ fn assert_cured(fault: &str, variables: &[(&str, &str)]) {
 fn the_cures_for_settings_work() {
     let hip = ("CUPROUS_HIP_LIBRARY", soft_gpu_library().to_str().unwrap());
     assert_cured("`sotf`", &[("CUPROUS_DEVICE", "sotf")]);
+    assert_cured("`CUPROUS_DEVCE`", &[("CUPROUS_DEVCE", "soft")]);
+    assert_cured("because of CUDA_VISIBLE_DEVICES", &[("CUDA_VISIBLE_DEVICES", "")]);
+    assert_cured("because of CUPROUS_SOFT_DEVICES", &[("CUPROUS_SOFT_DEVICES", "9")]);
     assert_cured("`many`", &[("CUPROUS_JOBS", "many")]);
     assert_cured("`huge`", &[("CUPROUS_CACHE_SIZE", "huge")]);
     assert_cured("`75`", &[("CUPROUS_COMPUTE_CAPABILITY", "75")]);

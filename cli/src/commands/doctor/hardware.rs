@@ -6,15 +6,13 @@ use std::path::Path;
 use std::{env, ops};
 
 use anyhow::{Result, anyhow};
-use hip_api::{Hip, LIBRARY_VARIABLE, OpenError};
+use hip_api::{DEVICE_FILTERS, Hip, LIBRARY_VARIABLE, OpenError};
 use llvm_backend::{TARGETS, Target};
 
 use super::{USE_SOFT_GPU, cured_by, devices};
 
 const KFD: &str = "/dev/kfd";
 const RENDER_NODES: ops::Range<u32> = 128..192;
-const DEVICE_FILTERS: [&str; 3] =
-    ["HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"];
 
 pub fn kernel_driver() -> Result<String> {
     open_device(KFD).map_err(|error| cannot_open(KFD, &error))
