@@ -39,7 +39,11 @@ impl Cost {
 
     /// Of the quickest of several runs.
     pub fn least(command: &mut Command) -> Result<Self> {
-        let costs = (0..TIMED_RUNS).map(|_| Self::of(command)).collect::<Result<Vec<_>>>()?;
+        Self::quickest(|| Self::of(command))
+    }
+
+    pub fn quickest(mut run: impl FnMut() -> Result<Self>) -> Result<Self> {
+        let costs = (0..TIMED_RUNS).map(|_| run()).collect::<Result<Vec<_>>>()?;
         let quickest = costs.into_iter().min_by(|a, b| a.milliseconds.total_cmp(&b.milliseconds));
         quickest.context("nothing ran")
     }

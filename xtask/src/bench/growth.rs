@@ -42,7 +42,11 @@ pub fn measure() -> Result<Vec<Table>> {
     row("module, first kernel".into(), "ms", first.each_ref().map(|it| it.milliseconds));
     row("module, memory of loading".into(), "MB", first.map(|it| it.megabytes));
     let all = |scale| Cost::of(&mut precompile(&Sandbox::new(), &of_many(FEW_KERNELS * scale), 2));
-    row("module, precompile".into(), "ms", both(all)?.map(|cost| cost.milliseconds));
+    row(
+        "module, precompile".into(),
+        "ms",
+        both(|scale| Cost::quickest(|| all(scale)))?.map(|cost| cost.milliseconds),
+    );
     Ok(vec![Table::new("Ten times the input", "A tenth", rows)])
 }
 

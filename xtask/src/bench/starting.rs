@@ -18,8 +18,8 @@ pub fn measure() -> Result<Vec<Table>> {
     let text = fs::read_to_string(&module)?;
     let kernel = median_kernel(&text).context("the module has no kernels")?;
     let (cold, warm) = (FirstKernel::cold(&module, kernel)?, FirstKernel::warm(&module, kernel)?);
-    let whole = Cost::of(&mut precompile(&Sandbox::new(), &module, 2))?;
-    let peer = Cost::of(&mut ptxas(&module)?)?.milliseconds;
+    let whole = Cost::quickest(|| Cost::of(&mut precompile(&Sandbox::new(), &module, 2)))?;
+    let peer = Cost::least(&mut ptxas(&module)?)?.milliseconds;
     let attention = [compile(&attention)?, Cost::least(&mut ptxas(&attention)?)?];
     let [on_gpu, on_host] = vector_add()?;
 

@@ -10,7 +10,7 @@ use super::cost::Cost;
 use super::report::{Row, Table};
 use crate::corpus;
 
-const REFUSALS: [&str; 1] = ["is not supported"];
+const REFUSALS: [&str; 2] = ["is not supported", "more errors are not shown"];
 const SHOWN: usize = 3;
 const LIMIT_MEGABYTES: f64 = (1u64 << 30) as f64 / 1e6;
 
