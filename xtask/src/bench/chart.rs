@@ -24,8 +24,9 @@ pub fn draw(tables: &[Table], path: &Path) -> Result<()> {
     area.fill(&WHITE)?;
     let mut chart = ChartBuilder::on(&area)
         .margin(BAR_HEIGHT / 2)
+        .margin_right(BAR_HEIGHT)
         .x_label_area_size(BAR_HEIGHT * 3 / 2)
-        .y_label_area_size(WIDTH / 3)
+        .y_label_area_size(WIDTH * 2 / 5)
         .build_cartesian_2d(
             0.0..shares.iter().copied().fold(100.0, f64::max),
             (0..last).into_segmented(),
@@ -37,7 +38,7 @@ pub fn draw(tables: &[Table], path: &Path) -> Result<()> {
     chart
         .configure_mesh()
         .disable_y_mesh()
-        .max_light_lines(0)
+        .light_line_style(TRANSPARENT)
         .label_style(FONT)
         .y_labels(names.len())
         .y_label_formatter(&name)
@@ -49,4 +50,23 @@ pub fn draw(tables: &[Table], path: &Path) -> Result<()> {
         .data(shares.into_iter().enumerate());
     chart.draw_series(bars)?;
     Ok(area.present()?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::report::Row;
+    use super::*;
+
+    #[test]
+    fn each_headline_has_a_named_bar_and_a_miss_is_red() {
+        let row = |name, ours| Row::new(name, "ms", ours, 1.0).at_most(2.0);
+        let rows =
+            vec![row("quick", 1.0).headline(), row("slow", 3.0).headline(), row("minor", 1.0)];
+        let sandbox = test_support::Sandbox::new();
+        draw(&[Table::new("Times", "peer", rows)], &sandbox.path("chart.svg")).unwrap();
+        let picture = std::fs::read_to_string(sandbox.path("chart.svg")).unwrap();
+        let counts =
+            ["quick", "slow", "minor", "#B87333", "#FF0000"].map(|it| picture.matches(it).count());
+        assert_eq!(counts, [1, 1, 0, 1, 1], "{picture}");
+    }
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use test_support::{Outcome, Sandbox, build, dist, workspace_dir};
 
 use super::CUDA;
-use super::cost::{Cost, TIMED_RUNS};
+use super::cost::TIMED_RUNS;
 use crate::corpus;
 
 pub fn program_source(name: &str) -> PathBuf {
@@ -57,9 +57,10 @@ pub fn precompile(sandbox: &Sandbox, module: &Path, workers: usize) -> Command {
 }
 
 /// The whole module in one process, on one core.
-pub fn compile(module: &Path) -> Result<Cost> {
-    let mut command = Sandbox::new().command(dist().cuprous());
-    Cost::least(command.args(["compile", "--gpu=gfx1100", "-o-"]).arg(module))
+pub fn compile(sandbox: &Sandbox, module: &Path) -> Command {
+    let mut command = sandbox.command(dist().cuprous());
+    command.args(["compile", "--gpu=gfx1100", "-o-"]).arg(module);
+    command
 }
 
 pub fn ptxas(module: &Path) -> Result<Command> {

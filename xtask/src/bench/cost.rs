@@ -3,7 +3,8 @@
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
+use test_support::Sandbox;
 use wait4::Wait4;
 
 pub const TIMED_RUNS: usize = 5;
@@ -37,14 +38,18 @@ impl Cost {
         })
     }
 
-    /// Of the quickest of several runs.
-    pub fn least(command: &mut Command) -> Result<Self> {
-        Self::quickest(|| Self::of(command))
-    }
-
-    pub fn quickest(mut run: impl FnMut() -> Result<Self>) -> Result<Self> {
-        let costs = (0..TIMED_RUNS).map(|_| run()).collect::<Result<Vec<_>>>()?;
-        let quickest = costs.into_iter().min_by(|a, b| a.milliseconds.total_cmp(&b.milliseconds));
-        quickest.context("nothing ran")
+    /// Of each one's quickest run. They take turns, so that a busy moment does not fall on one alone.
+    pub fn in_turn<const N: usize>(
+        commands: [&dyn Fn(&Sandbox) -> Result<Command>; N],
+    ) -> Result<[Self; N]> {
+        let mut quickest = [None::<Self>; N];
+        for _ in 0..TIMED_RUNS {
+            for (command, best) in commands.iter().zip(&mut quickest) {
+                let sandbox = Sandbox::new();
+                let cost = Self::of(&mut command(&sandbox)?)?;
+                *best = best.filter(|best| best.milliseconds < cost.milliseconds).or(Some(cost));
+            }
+        }
+        Ok(quickest.map(|cost| cost.expect("each has run")))
     }
 }

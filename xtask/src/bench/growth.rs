@@ -1,6 +1,7 @@
 //! What ten times the input costs.
 
 use std::path::PathBuf;
+use std::process::Command;
 
 use anyhow::Result;
 use test_support::Sandbox;
@@ -33,21 +34,22 @@ pub fn measure() -> Result<Vec<Table>> {
         rows.push(Row::new(name, unit, large, small).at_most(MOST_GROWTH));
     };
     for (name, step) in STEPS {
-        let costs = both(|scale| compile(&module(&sandbox, 1, step, SHORT_STEPS * scale)))?;
+        let costs = costs(|it, scale| compile(it, &module(it, 1, step, SHORT_STEPS * scale)))?;
         row(format!("kernel of {name}, time"), "ms", costs.map(|cost| cost.cpu_milliseconds));
         row(format!("kernel of {name}, memory"), "MB", costs.map(|cost| cost.peak_megabytes));
     }
-    let of_many = |kernels| module(&sandbox, kernels, STEPS[0].1, 10);
-    let first = both(|scale| FirstKernel::warm(&of_many(50 * FEW_KERNELS * scale), "k0"))?;
+    let of_many = |sandbox: &Sandbox, kernels| module(sandbox, kernels, STEPS[0].1, 10);
+    let first =
+        both(|scale| FirstKernel::warm(&of_many(&sandbox, 50 * FEW_KERNELS * scale), "k0"))?;
     row("module, first kernel".into(), "ms", first.each_ref().map(|it| it.milliseconds));
     row("module, memory of loading".into(), "MB", first.map(|it| it.megabytes));
-    let all = |scale| Cost::of(&mut precompile(&Sandbox::new(), &of_many(FEW_KERNELS * scale), 2));
-    row(
-        "module, precompile".into(),
-        "ms",
-        both(|scale| Cost::quickest(|| all(scale)))?.map(|cost| cost.milliseconds),
-    );
+    let all = costs(|it, scale| precompile(it, &of_many(it, FEW_KERNELS * scale), 2))?;
+    row("module, precompile".into(), "ms", all.map(|cost| cost.milliseconds));
     Ok(vec![Table::new("Ten times the input", "A tenth", rows)])
+}
+
+fn costs(command: impl Fn(&Sandbox, usize) -> Command) -> Result<[Cost; 2]> {
+    Cost::in_turn([&|it| Ok(command(it, 1)), &|it| Ok(command(it, FACTOR))])
 }
 
 fn both<T>(measure: impl Fn(usize) -> Result<T>) -> Result<[T; 2]> {

@@ -25,6 +25,9 @@ const CUDA: Cuda = Cuda::V13;
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Part {
+    // First, since Linux counts our own peak memory into a child's, and the parser's is small.
+    /// The parser alone
+    Parsing,
     /// The wait for a first kernel, and for all
     Starting,
     /// What ten times the input costs
@@ -37,8 +40,6 @@ pub enum Part {
     Emulator,
     /// What the driver adds to a launch
     Launches,
-    /// The parser alone
-    Parsing,
 }
 
 impl Part {

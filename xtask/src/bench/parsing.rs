@@ -23,9 +23,13 @@ pub fn measure() -> Result<Vec<Table>> {
     let larger = sandbox.path("larger.ptx");
     write_repeated(&module, &larger)?;
 
-    let once = Cost::least(Command::new(&parser).arg(&module))?;
-    let tenfold = Cost::least(Command::new(&parser).arg(&larger))?;
-    let ptxas = Cost::of(&mut ptxas(&module)?)?;
+    let parse = |file: &Path| {
+        let mut command = Command::new(&parser);
+        command.arg(file);
+        Ok(command)
+    };
+    let [once, tenfold, ptxas] =
+        Cost::in_turn([&|_| parse(&module), &|_| parse(&larger), &|_| ptxas(&module)])?;
     let text = fs::metadata(&module)?.len() as f64 / 1e6;
 
     let time = |name, ours: Cost, peer: Cost| {

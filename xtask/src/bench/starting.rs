@@ -18,9 +18,9 @@ pub fn measure() -> Result<Vec<Table>> {
     let text = fs::read_to_string(&module)?;
     let kernel = median_kernel(&text).context("the module has no kernels")?;
     let (cold, warm) = (FirstKernel::cold(&module, kernel)?, FirstKernel::warm(&module, kernel)?);
-    let whole = Cost::quickest(|| Cost::of(&mut precompile(&Sandbox::new(), &module, 2)))?;
-    let peer = Cost::least(&mut ptxas(&module)?)?.milliseconds;
-    let attention = [compile(&attention)?, Cost::least(&mut ptxas(&attention)?)?];
+    let [whole, peer] = Cost::in_turn([&|it| Ok(precompile(it, &module, 2)), &|_| ptxas(&module)])?;
+    let peer = peer.milliseconds;
+    let attention = Cost::in_turn([&|it| Ok(compile(it, &attention)), &|_| ptxas(&attention)])?;
     let [on_gpu, on_host] = vector_add()?;
 
     let time = |name, ours, peer| Row::new(name, "ms", ours, peer).headline();
@@ -47,8 +47,6 @@ fn vector_add() -> Result<[Cost; 2]> {
     let on_gpu = build::nvcc(CUDA, &test_support::program_source("vector_add.cu"), &[]);
     let on_host = build::nvcc(CUDA, &program_source("vector_add_on_host.cpp"), &["-cudart=none"]);
     // The first of the runs fills the cache.
-    Ok([
-        Cost::least(&mut Sandbox::new().preloaded(on_gpu))?,
-        Cost::least(&mut Command::new(on_host))?,
-    ])
+    let warm = Sandbox::new();
+    Cost::in_turn([&|_| Ok(warm.preloaded(&on_gpu)), &|_| Ok(Command::new(&on_host))])
 }
