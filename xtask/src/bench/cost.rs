@@ -9,6 +9,9 @@ use wait4::Wait4;
 
 pub const TIMED_RUNS: usize = 5;
 
+/// Gives the command of one run, in a sandbox that is new for that run.
+type Contender<'a> = dyn Fn(&Sandbox) -> Result<Command> + 'a;
+
 #[derive(Clone, Copy)]
 pub struct Cost {
     pub milliseconds: f64,
@@ -39,9 +42,7 @@ impl Cost {
     }
 
     /// Of each one's quickest run. They take turns, so that a busy moment does not fall on one alone.
-    pub fn in_turn<const N: usize>(
-        commands: [&dyn Fn(&Sandbox) -> Result<Command>; N],
-    ) -> Result<[Self; N]> {
+    pub fn in_turn<const N: usize>(commands: [&Contender; N]) -> Result<[Self; N]> {
         let mut quickest = [None::<Self>; N];
         for _ in 0..TIMED_RUNS {
             for (command, best) in commands.iter().zip(&mut quickest) {
