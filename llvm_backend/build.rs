@@ -15,6 +15,7 @@ fn main() {
         "src/llvm/arrays.cpp",
         "src/llvm/codegen.cpp",
         "src/llvm/eviction.cpp",
+        "src/llvm/irreducible.cpp",
         "src/llvm/lld.cpp",
         "src/llvm/long_blocks.cpp",
         "src/llvm/long_exits.cpp",

@@ -14,6 +14,7 @@ using namespace llvm;
 void cuprous_list_sites(AsmPrinter &printer);
 Pass *cuprous_cut_long_blocks();
 Pass *cuprous_split_addresses();
+Pass *cuprous_part_edges_to_entries();
 Pass *cuprous_structuriser();
 Pass *cuprous_eviction_advice(LLVMContext &context);
 
@@ -24,7 +25,7 @@ constexpr StringLiteral UNWANTED[] = {"Straight line strength reduction", "Nary 
 
 // Edits the target's passes as it adds them.
 struct Pipeline final : legacy::PassManager {
-    bool replaced = false;
+    bool parted = false, replaced = false;
     AsmPrinter *printer = nullptr;
 
     void add(Pass *pass) override {
@@ -37,6 +38,9 @@ struct Pipeline final : legacy::PassManager {
             PassManager::add(cuprous_cut_long_blocks());
         } else if (name == "AMDGPU IR late optimizations") {
             PassManager::add(cuprous_split_addresses());
+        } else if (name == "Convert irreducible control-flow into natural loops") {
+            PassManager::add(cuprous_part_edges_to_entries());
+            parted = true;
         } else if (name == "Structurize control flow") {
             delete pass;
             pass = cuprous_structuriser();
@@ -64,6 +68,8 @@ extern "C" LLVMMemoryBufferRef cuprous_generate(LLVMTargetMachineRef machine, LL
     auto type = kind == LLVMAssemblyFile ? CodeGenFileType::AssemblyFile : CodeGenFileType::ObjectFile;
     if (reinterpret_cast<TargetMachine *>(machine)->addPassesToEmitFile(pipeline, out, nullptr, type))
         return fail("the target cannot write this kind of file");
+    if (!pipeline.parted)
+        return fail("the code generator's pass for irreducible loops was not found, so they cannot be made safe");
     if (!pipeline.replaced)
         return fail("the code generator's structuriser was not found, so its hoisting cannot be turned off");
     if (!pipeline.printer)

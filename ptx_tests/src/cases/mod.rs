@@ -89,7 +89,9 @@ impl Family {
                 vec![],
                 [programs::barrier::programs(), programs::named_barrier::programs()].concat(),
             ),
-            Family::Control => (vec![], programs::control::programs()),
+            Family::Control => {
+                (vec![], [programs::control::programs(), programs::tangles::programs()].concat())
+            }
             Family::Call => (
                 vec![],
                 [

@@ -17,4 +17,5 @@ pub mod named_barrier;
 pub mod registers;
 pub mod special;
 pub mod stack;
+pub mod tangles;
 pub mod warp;
