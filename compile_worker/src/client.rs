@@ -128,21 +128,22 @@ impl Compiler {
             waiting();
             thread::sleep(RIVAL_POLL);
         }
-        let result = self.fill(entry, request, &|| {
-            claim.iter().for_each(Claim::renew);
-            waiting();
-        });
-        drop(claim);
-        result.map_err(|error| self.with_evidence(error, request))
+        self.fill(entry, claim, request, &waiting)
+            .map_err(|error| self.with_evidence(error, request))
     }
 
+    /// Compiles and stores a kernel. `claim` is renewed meanwhile, and given up afterwards.
     pub(crate) fn fill(
         &self,
         entry: &Entry,
+        claim: Option<Claim>,
         request: &CompileRequest,
         waiting: &dyn Fn(),
     ) -> Result<CompiledKernel, Error> {
-        let compiled = self.workers.compile(request, &entry.build, waiting)?;
+        let compiled = self.workers.compile(request, &entry.build, &|| {
+            claim.iter().for_each(Claim::renew);
+            waiting();
+        })?;
         if let Some((cache, key)) = entry.place
             && self.workers.build().is_ok_and(|now| now == entry.build)
         {

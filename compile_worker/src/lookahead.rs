@@ -105,8 +105,7 @@ impl Compiler {
         let entry = self.entry(&kernel, &target, excerpt.pieces()).ok()?;
         let (cache, key) = entry.place?;
         let claim = cache.try_claim(&key).ok()?.filter(|_| !cache.has(&key))?;
-        self.fill(&entry, &source.request(&excerpt, &kernel, &target), &|| claim.renew())
-            .ok()
-            .map(drop)
+        let request = source.request(&excerpt, &kernel, &target);
+        self.fill(&entry, Some(claim), &request, &|| {}).ok().map(drop)
     }
 }
