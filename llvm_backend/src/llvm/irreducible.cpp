@@ -13,6 +13,15 @@ using namespace llvm;
 
 namespace {
 
+using Edges = SetVector<std::pair<BasicBlock *, BasicBlock *>>;
+
+void addBranchesToEntries(const Cycle &cycle, Edges &edges) {
+    for (BasicBlock *entry : cycle.entries())
+        for (BasicBlock *from : predecessors(entry))
+            if (cycle.contains(from) && !from->getUniqueSuccessor())
+                edges.insert({from, entry});
+}
+
 struct PartEdgesToEntries final : FunctionPass {
     static inline char id;
     PartEdgesToEntries() : FunctionPass(id) {}
@@ -22,14 +31,11 @@ struct PartEdgesToEntries final : FunctionPass {
     bool runOnFunction(Function &function) override {
         CycleInfo cycles;
         cycles.compute(function);
-        SetVector<std::pair<BasicBlock *, BasicBlock *>> edges;
+        Edges edges;
         for (Cycle *outermost : cycles.toplevel_cycles())
             for (Cycle *cycle : depth_first(outermost))
                 if (!cycle->isReducible())
-                    for (BasicBlock *entry : cycle->entries())
-                        for (BasicBlock *from : predecessors(entry))
-                            if (cycle->contains(from) && !from->getUniqueSuccessor())
-                                edges.insert({from, entry});
+                    addBranchesToEntries(*cycle, edges);
         for (auto [from, entry] : edges)
             SplitBlockPredecessors(entry, from, ".edge");
         return !edges.empty();

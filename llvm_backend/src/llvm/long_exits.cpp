@@ -24,7 +24,7 @@ struct Stage {
     BasicBlock *next = nullptr;
 };
 
-SmallVector<Stage> planStages(BasicBlock &join, const DominatorTree &dominators) {
+SmallVector<Stage> planStages(BasicBlock &join, DominatorTree &dominators) {
     LoopInfo loops(dominators);
     SetVector<BasicBlock *> leavers(from_range, predecessors(&join));
     auto isPlain = [&](BasicBlock *block) {
@@ -48,7 +48,7 @@ SmallVector<Stage> planStages(BasicBlock &join, const DominatorTree &dominators)
     }
 
     DominanceFrontier frontiers;
-    frontiers.analyze(const_cast<DominatorTree &>(dominators));
+    frontiers.analyze(dominators);
     auto leadsOnlyToJoin = [&](BasicBlock *block) {
         return all_of(frontiers.find(block)->second, [&](BasicBlock *to) { return to == &join; });
     };
@@ -94,10 +94,14 @@ BasicBlock *closeStage(const Stage &stage, BasicBlock &join, const DominatorTree
         BasicBlock *block = phi ? phi->getIncomingBlock(use) : user->getParent();
         return dominators[block] && dominators.dominates(stage.next, block);
     };
-    for (BasicBlock *block : stage.spine)
+    BasicBlock *aboveAllGates = dominators[&join]->getIDom()->getBlock();
+    for (BasicBlock *block : stage.spine) {
+        if (block == aboveAllGates)
+            continue;
         for (Instruction &inst : *block)
-            if (block != dominators[&join]->getIDom()->getBlock() && any_of(inst.uses(), isLater))
+            if (any_of(inst.uses(), isLater))
                 inst.replaceUsesWithIf(atGate(&inst, PoisonValue::get(inst.getType())), isLater);
+    }
     ReplaceInstWithInst(gate->getTerminator(), BranchInst::Create(stage.next, &join, atGate(b.getTrue(), b.getFalse())));
     return gate;
 }
