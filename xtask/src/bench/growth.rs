@@ -39,8 +39,8 @@ pub fn measure() -> Result<Vec<Table>> {
         row(format!("kernel of {name}, memory"), "MB", costs.map(|cost| cost.peak_megabytes));
     }
     let of_many = |sandbox: &Sandbox, kernels| module(sandbox, kernels, STEPS[0].1, 10);
-    let first =
-        both(|scale| FirstKernel::warm(&of_many(&sandbox, 50 * FEW_KERNELS * scale), "k0"))?;
+    let first_of = |scale| FirstKernel::warm(&of_many(&sandbox, 50 * FEW_KERNELS * scale), "k0");
+    let first = [first_of(1)?, first_of(FACTOR)?];
     row("module, first kernel".into(), "ms", first.each_ref().map(|it| it.milliseconds));
     row("module, memory of loading".into(), "MB", first.map(|it| it.megabytes));
     let all = costs(|it, scale| precompile(it, &of_many(it, FEW_KERNELS * scale), 2))?;
@@ -50,10 +50,6 @@ pub fn measure() -> Result<Vec<Table>> {
 
 fn costs(command: impl Fn(&Sandbox, usize) -> Command) -> Result<[Cost; 2]> {
     Cost::in_turn([&|it| Ok(command(it, 1)), &|it| Ok(command(it, FACTOR))])
-}
-
-fn both<T>(measure: impl Fn(usize) -> Result<T>) -> Result<[T; 2]> {
-    Ok([measure(1)?, measure(FACTOR)?])
 }
 
 fn module(sandbox: &Sandbox, kernels: usize, step: &str, steps: usize) -> PathBuf {
