@@ -3,11 +3,15 @@
 use kernel_abi::{LaunchFact, Slot, Stop};
 use ptx_ir::ir::{self, *};
 
+use super::INTERNAL_PREFIX;
 use super::function::Emitter;
-use crate::llvm::{Opcode, Value};
+use super::platform::{Attribute, Platform};
+use super::variables::{address_slots, address_table_name, dynamic_alignment};
+use crate::Target;
+use crate::llvm::{self, Linkage, Opcode, Value};
 
 /// ROCm before 6.2 refuses LLVM's default, version 6.
-pub(super) const CODE_OBJECT_VERSION: u32 = 500;
+const CODE_OBJECT_VERSION: u32 = 500;
 
 /// Offsets among the hidden arguments of that version.
 const BLOCK_COUNTS: u32 = 0;
@@ -16,12 +20,56 @@ const DYNAMIC_SHARED_BYTES: u32 = 120;
 
 const HIDDEN_ALIGNMENT: u32 = 8;
 
+const SLOT_BYTES: u32 = 8;
+
 const WARP_LANES: u32 = 32;
 
 /// What each lane has of a WMMA's sums, and of a factor of floats.
 const WMMA_OPERAND_BITS: u32 = 256;
 
-pub(super) fn address_space(space: Space) -> u32 {
+pub(super) struct Amdgpu<'m> {
+    source: &'m ir::Module,
+    target: &'m Target,
+    code: &'m llvm::Module,
+    block_sizes: String,
+    slots: Vec<Slot>,
+    /// Where the driver writes the addresses of the slots.
+    table: Option<Value<'m>>,
+    /// One variable for all the names, or LLVM would take them to be distinct.
+    dynamic_shared: Value<'m>,
+    zeros: Value<'m>,
+}
+
+impl<'m> Amdgpu<'m> {
+    pub fn new(source: &'m ir::Module, target: &'m Target, code: &'m llvm::Module) -> Self {
+        code.set_flag("amdhsa_code_object_version", CODE_OBJECT_VERSION);
+        let slots = address_slots(source);
+        let table = (!slots.is_empty()).then(|| {
+            let ty = code.int(64).repeated(slots.len() as u64);
+            let layout = (ty, address_space(Space::Const), SLOT_BYTES.into());
+            let name = address_table_name(&source.kernel().name);
+            code.add_global(&name, layout, Linkage::Protected, Some(ty.zero()), true)
+        });
+        let quad = code.int(128);
+        let (name, layout) =
+            (format!("{INTERNAL_PREFIX}zeros.global"), (quad, address_space(Space::Global), 16));
+        let zeros = code.add_global(&name, layout, Linkage::Internal, Some(quad.zero()), true);
+        let name = format!("{INTERNAL_PREFIX}dynamic.shared");
+        let layout =
+            (code.int(8).repeated(0), address_space(Space::Shared), dynamic_alignment(source));
+        let dynamic_shared = code.add_global(&name, layout, Linkage::External, None, false);
+        let block_sizes = format!("1,{}", source.signature.max_threads_per_block);
+        Self { source, target, code, block_sizes, slots, table, dynamic_shared, zeros }
+    }
+
+    fn in_table(&self, e: &Emitter<'_, 'm>, slot: &Slot, ty: Ty) -> Value<'m> {
+        let index = self.slots.iter().position(|each| each == slot);
+        let (table, index) = self.table.zip(index).expect("every slot is listed");
+        e.load_constant(ty, table, index as u32 * SLOT_BYTES)
+    }
+}
+
+fn address_space(space: Space) -> u32 {
     match space {
         Space::Generic => 0,
         Space::Global => 1,
@@ -29,36 +77,6 @@ pub(super) fn address_space(space: Space) -> u32 {
         Space::Const => 4,
         Space::Local => 5,
     }
-}
-
-pub(super) fn scope_name(scope: Scope) -> &'static str {
-    match scope {
-        Scope::Warp => "wavefront",
-        Scope::Block => "workgroup",
-        Scope::Device => "agent",
-        Scope::System => "",
-    }
-}
-
-/// What every function of the module has, since all run in the kernel's waves.
-pub(super) fn attributes<'a>(
-    module: &ir::Module,
-    block_sizes: &'a str,
-) -> [(&'a str, Option<&'a str>); 9] {
-    let subnormals = if module.flushes_f32 { "preserve-sign,preserve-sign" } else { "ieee,ieee" };
-    [
-        ("denormal-fp-math-f32", subnormals),
-        ("amdgpu-flat-work-group-size", block_sizes),
-        ("uniform-work-group-size", "true"),
-        // A kernel that lists these services cannot start without PCIe atomics.
-        ("amdgpu-no-hostcall-ptr", ""),
-        ("amdgpu-no-heap-ptr", ""),
-        ("amdgpu-no-queue-ptr", ""),
-        ("amdgpu-no-multigrid-sync-arg", ""),
-        ("amdgpu-no-default-queue", ""),
-        ("amdgpu-no-completion-action", ""),
-    ]
-    .map(|(key, value)| (key, Some(value)))
 }
 
 impl<'m> Emitter<'_, 'm> {
@@ -78,144 +96,215 @@ impl<'m> Emitter<'_, 'm> {
         value
     }
 
-    pub(super) fn query(&self, query: Query) -> Value<'m> {
-        let signature = &self.unit.source.signature;
-        let hidden =
-            |ty, offset| self.load_constant(ty, self.native("implicitarg.ptr", &[]), offset);
+    /// A called function finds the kernel's arguments only by the hidden ones that follow them.
+    fn before_hidden(&self, bytes: u32) -> Value<'m> {
+        self.b.offset(self.native("implicitarg.ptr", &[]), self.code.i32(bytes.wrapping_neg()))
+    }
+}
+
+impl<'m> Platform<'m> for Amdgpu<'m> {
+    fn address_space(&self, space: Space) -> u32 {
+        address_space(space)
+    }
+
+    fn scope_name(&self, scope: Scope) -> &'static str {
+        match scope {
+            Scope::Warp => "wavefront",
+            Scope::Block => "workgroup",
+            Scope::Device => "agent",
+            Scope::System => "",
+        }
+    }
+
+    /// What every function of the module has, since all run in the kernel's waves.
+    fn attributes(&self) -> Vec<Attribute<'_>> {
+        let subnormals =
+            if self.source.flushes_f32 { "preserve-sign,preserve-sign" } else { "ieee,ieee" };
+        [
+            ("denormal-fp-math-f32", subnormals),
+            ("amdgpu-flat-work-group-size", self.block_sizes.as_str()),
+            ("uniform-work-group-size", "true"),
+            // A kernel that lists these services cannot start without PCIe atomics.
+            ("amdgpu-no-hostcall-ptr", ""),
+            ("amdgpu-no-heap-ptr", ""),
+            ("amdgpu-no-queue-ptr", ""),
+            ("amdgpu-no-multigrid-sync-arg", ""),
+            ("amdgpu-no-default-queue", ""),
+            ("amdgpu-no-completion-action", ""),
+        ]
+        .map(|(key, value)| (key, Some(value)))
+        .into()
+    }
+
+    fn declare_kernel(&self, attributes: &[Attribute]) -> Value<'m> {
+        let (source, code) = (self.source, self.code);
+        let bytes = super::signature(source).block_bytes();
+        let block = Vec::from_iter((bytes > 0).then(|| self.ty(code, Ty::pointer(Space::Const))));
+        let kernel =
+            code.add_function(&source.kernel().name, code.void().function(&block), attributes);
+        let arguments =
+            source.variables.values().filter(|v| matches!(v.storage, Storage::Argument(_)));
+        let align = arguments.map(|argument| argument.align).fold(4, u64::max);
+        code.make_kernel(kernel, (code.int(8).repeated(bytes.into()), align));
+        kernel
+    }
+
+    fn address_of(&self, e: &Emitter<'_, 'm>, id: VariableId) -> Value<'m> {
+        let variable = &self.source.variables[id];
+        match variable.storage {
+            Storage::DynamicShared => self.dynamic_shared,
+            Storage::Argument(offset) => match e.handle.parameters().first() {
+                Some(&block) => e.b.offset(block, e.code.i32(offset)),
+                // Every parameter is empty.
+                None => e.ty(Ty::pointer(Space::Const)).zero(),
+            },
+            storage => {
+                let slot = Slot::Variable(variable.name.clone());
+                let pointer = self.in_table(e, &slot, Ty::pointer(storage.space()));
+                e.code.annotate(pointer, "align", &[e.code.constant(64, 1, variable.align.into())]);
+                pointer
+            }
+        }
+    }
+
+    fn query(&self, e: &Emitter<'_, 'm>, query: Query) -> Value<'m> {
+        let signature = &e.unit.source.signature;
+        let hidden = |ty, offset| e.load_constant(ty, e.native("implicitarg.ptr", &[]), offset);
         let along =
-            |name, axis| self.native(&format!("{name}.id.{}", ["x", "y", "z"][axis as usize]), &[]);
+            |name, axis| e.native(&format!("{name}.id.{}", ["x", "y", "z"][axis as usize]), &[]);
         match (query, signature.required_block) {
-            (Query::BlockSize(axis), Some(block)) => self.code.i32(block[axis as usize]),
+            (Query::BlockSize(axis), Some(block)) => e.code.i32(block[axis as usize]),
             (Query::BlockSize(axis), None) => {
                 let size = hidden(Ty::int(16), BLOCK_SIZES + 2 * axis as u32);
-                let size = self.in_range(size, 16, 1..signature.max_threads_per_block + 1);
-                self.cast(Cast::Extend(Signedness::Unsigned), size, Ty::I32)
+                let size = e.in_range(size, 16, 1..signature.max_threads_per_block + 1);
+                e.cast(Cast::Extend(Signedness::Unsigned), size, Ty::I32)
             }
             (Query::ThreadId(axis), block) => {
                 let limit =
                     block.map_or(signature.max_threads_per_block, |block| block[axis as usize]);
-                self.in_range(along("workitem", axis), 32, 0..limit)
+                e.in_range(along("workitem", axis), 32, 0..limit)
             }
             (Query::BlockId(axis), _) => along("workgroup", axis),
             (Query::GridSize(axis), _) => hidden(Ty::I32, BLOCK_COUNTS + 4 * axis as u32),
             (Query::DynamicSharedBytes, _) => {
                 // HIP fills this argument only for a kernel that refers to dynamic shared memory.
-                self.b.assembly("", "s", None, &[self.unit.globals.dynamic_shared]);
+                e.b.assembly("", "s", None, &[self.dynamic_shared]);
                 hidden(Ty::I32, DYNAMIC_SHARED_BYTES)
             }
-            (Query::Multiprocessors, _) => self.in_table(&Slot::Multiprocessors, query.ty()),
-            (Query::Service(service), _) => self.in_table(&Slot::Service(service), query.ty()),
-            (Query::Zeros, _) => self.zeros.expect("it is found where the function starts"),
+            (Query::Multiprocessors, _) => self.in_table(e, &Slot::Multiprocessors, query.ty()),
+            (Query::Service(service), _) => self.in_table(e, &Slot::Service(service), query.ty()),
+            (Query::Zeros, _) => e.zeros.expect("it is found where the function starts"),
             (Query::Arguments, _) => {
-                let bytes = super::signature(self.unit.source).block_bytes();
-                let start = self.before_hidden(bytes.next_multiple_of(HIDDEN_ALIGNMENT));
-                self.cast(Cast::ToAddress, start, Ty::I64)
+                let bytes = super::signature(e.unit.source).block_bytes();
+                let start = e.before_hidden(bytes.next_multiple_of(HIDDEN_ALIGNMENT));
+                e.cast(Cast::ToAddress, start, Ty::I64)
             }
             (Query::Launch(fact), _) => {
-                let facts = self.before_hidden(LaunchFact::ALL_BYTES);
-                self.load_constant(Ty::I64, facts, 8 * fact as u32)
+                let facts = e.before_hidden(LaunchFact::ALL_BYTES);
+                e.load_constant(Ty::I64, facts, 8 * fact as u32)
             }
             (Query::Nanoseconds, _) => {
-                let period =
-                    self.code.constant(64, 1, self.unit.target.nanoseconds_per_tick.into());
-                self.b.binary(
-                    Opcode::LLVMMul,
-                    self.b.intrinsic("readsteadycounter", &[], &[]),
-                    period,
-                )
+                let period = e.code.constant(64, 1, self.target.nanoseconds_per_tick.into());
+                e.b.binary(Opcode::LLVMMul, e.b.intrinsic("readsteadycounter", &[], &[]), period)
             }
         }
     }
 
     /// Hidden from LLVM, which would compute it anew in every block.
-    pub(super) fn address_of_zeros(&self) -> Value<'m> {
-        let address = self.cast(Cast::ToAddress, self.unit.globals.zeros, Ty::I64);
-        self.b.assembly("", "=s,0", Some(address.ty()), &[address])
-    }
-
-    /// A called function finds the kernel's arguments only by the hidden ones that follow them.
-    fn before_hidden(&self, bytes: u32) -> Value<'m> {
-        self.b.offset(self.native("implicitarg.ptr", &[]), self.code.i32(bytes.wrapping_neg()))
+    fn address_of_zeros(&self, e: &Emitter<'_, 'm>) -> Value<'m> {
+        let address = e.cast(Cast::ToAddress, self.zeros, Ty::I64);
+        e.b.assembly("", "=s,0", Some(address.ty()), &[address])
     }
 
     /// Every target so far has waves of 32 lanes, so a wave is a warp.
-    pub(super) fn warp(&self, op: WarpOp, args: &[Value<'m>]) -> Value<'m> {
+    fn warp(&self, e: &Emitter<'_, 'm>, op: WarpOp, args: &[Value<'m>]) -> Value<'m> {
         match op {
             WarpOp::LaneId => {
-                let lanes_below =
-                    self.native("mbcnt.lo", &[self.code.i32(u32::MAX), self.code.i32(0)]);
-                self.in_range(lanes_below, 32, 0..WARP_LANES)
+                let lanes_below = e.native("mbcnt.lo", &[e.code.i32(u32::MAX), e.code.i32(0)]);
+                e.in_range(lanes_below, 32, 0..WARP_LANES)
             }
-            WarpOp::Ballot => self.b.intrinsic("amdgcn.ballot", &[self.ty(Ty::I32)], args),
+            WarpOp::Ballot => e.b.intrinsic("amdgcn.ballot", &[e.ty(Ty::I32)], args),
             WarpOp::Read => {
-                let byte_offset = self.b.binary(Opcode::LLVMShl, args[1], self.code.i32(2));
-                self.native("ds.bpermute", &[byte_offset, args[0]])
+                let byte_offset = e.b.binary(Opcode::LLVMShl, args[1], e.code.i32(2));
+                e.native("ds.bpermute", &[byte_offset, args[0]])
             }
-            WarpOp::Meet => self.native("wave.barrier", &[]),
+            WarpOp::Meet => e.native("wave.barrier", &[]),
         }
     }
 
     /// The wave's stack grows by the most that any lane asks for. LLVM must neither fix the size,
     /// which would put the memory elsewhere, nor take it to end there.
-    pub(super) fn grow_frame(&self, bytes: Value<'m>) -> Value<'m> {
+    fn grow_frame(&self, e: &Emitter<'_, 'm>, bytes: Value<'m>) -> Value<'m> {
         // LLVM 22 multiplies the size by the lanes, though this stack pointer counts one lane's bytes.
-        let lanes = self.code.i32(WARP_LANES);
-        let padded = self.b.binary(Opcode::LLVMAdd, bytes, self.code.i32(WARP_LANES - 1));
-        let start = self.b.stack_bytes(self.opaque(self.b.binary(Opcode::LLVMUDiv, padded, lanes)));
-        self.b.assembly("", "v", None, &[start]);
-        self.opaque(start)
+        let lanes = e.code.i32(WARP_LANES);
+        let padded = e.b.binary(Opcode::LLVMAdd, bytes, e.code.i32(WARP_LANES - 1));
+        let start = e.b.stack_bytes(self.opaque(e, e.b.binary(Opcode::LLVMUDiv, padded, lanes)));
+        e.b.assembly("", "v", None, &[start]);
+        self.opaque(e, start)
     }
 
-    pub(super) fn barrier(&self) {
-        self.native("s.barrier", &[]);
+    fn barrier(&self, e: &Emitter<'_, 'm>) {
+        e.native("s.barrier", &[]);
     }
 
     /// LLVM reads memory through the scalar cache, which no fence invalidates, unless the thread
     /// itself may have stored there on its way. After an acquire, another thread may have.
-    pub(super) fn forget_memory(&self) {
-        self.b.assembly("", "~{memory}", None, &[]);
+    fn forget_memory(&self, e: &Emitter<'_, 'm>) {
+        e.b.assembly("", "~{memory}", None, &[]);
     }
 
-    pub(super) fn sleep(&self) {
-        self.native("s.sleep", &[self.code.i32(1)]);
+    fn sleep(&self, e: &Emitter<'_, 'm>) {
+        e.native("s.sleep", &[e.code.i32(1)]);
     }
 
     /// A real trap would kill the application, so the wave leaves a note and ends.
-    pub(super) fn stop(&self, stop: Stop) {
+    fn stop(&self, e: &Emitter<'_, 'm>, stop: Stop) {
         let access = Access {
             order: Some(Order(Ordering::Relaxed, Scope::System)),
             volatile: true,
             ..Access::aligned(4)
         };
-        self.store(
+        e.store(
             access,
-            self.address_in_table(&Slot::Status, Space::Global),
-            self.code.i32(stop as u32),
+            self.in_table(e, &Slot::Status, Ty::pointer(Space::Global)),
+            e.code.i32(stop as u32),
         );
-        self.native("endpgm", &[]);
+        e.native("endpgm", &[]);
+        e.b.unreachable();
     }
 
-    pub(super) fn in_window(&self, space: Space, pointer: Value) -> Value<'m> {
-        self.native(if space == Space::Shared { "is.shared" } else { "is.private" }, &[pointer])
+    fn in_window(&self, e: &Emitter<'_, 'm>, space: Space, pointer: Value<'m>) -> Value<'m> {
+        e.native(if space == Space::Shared { "is.shared" } else { "is.private" }, &[pointer])
     }
 
-    pub(super) fn pick_bytes(&self, args: &[Value]) -> Value<'m> {
-        self.native("perm", args)
+    fn pick_bytes(&self, e: &Emitter<'_, 'm>, args: &[Value<'m>]) -> Value<'m> {
+        e.native("perm", args)
     }
 
-    pub(super) fn dot_bytes(&self, signs: [Signedness; 2], args: &[Value<'m>]) -> Value<'m> {
-        let flag = |truth: bool| self.code.constant(1, 1, truth.into());
+    fn dot_bytes(
+        &self,
+        e: &Emitter<'_, 'm>,
+        signs: [Signedness; 2],
+        args: &[Value<'m>],
+    ) -> Value<'m> {
+        let flag = |truth: bool| e.code.constant(1, 1, truth.into());
         let [first, second] = signs.map(|sign| flag(sign == Signedness::Signed));
         let saturates = flag(false);
-        self.native("sudot4", &[first, args[0], second, args[1], args[2], saturates])
+        e.native("sudot4", &[first, args[0], second, args[1], args[2], saturates])
     }
 
     /// One WMMA.
-    pub(super) fn multiply(&self, factors: Factors, sums: Scalar, args: &[Value<'m>]) -> Value<'m> {
-        let flag = |truth: bool| self.code.constant(1, 1, truth.into());
+    fn multiply(
+        &self,
+        e: &Emitter<'_, 'm>,
+        factors: Factors,
+        sums: Scalar,
+        args: &[Value<'m>],
+    ) -> Value<'m> {
+        let flag = |truth: bool| e.code.constant(1, 1, truth.into());
         let as_vector = |value, scalar| {
             let ty = Ty { scalar, lanes: 1 };
-            self.cast(Cast::Bits, value, ty.times(WMMA_OPERAND_BITS / ty.bits()))
+            e.cast(Cast::Bits, value, ty.times(WMMA_OPERAND_BITS / ty.bits()))
         };
         let total = as_vector(args[2], sums);
         let (name, args) = match factors {
@@ -240,17 +329,17 @@ impl<'m> Emitter<'_, 'm> {
         };
         let name = format!("amdgcn.wmma.{}.16x16x16.{name}", Ty { scalar: sums, lanes: 1 });
         let factor = args[1].ty();
-        let result = self.b.intrinsic(&name, &[total.ty(), factor], &args);
-        self.cast(Cast::Bits, result, Ty::I32.times(WMMA_OPERAND_BITS / 32))
+        let result = e.b.intrinsic(&name, &[total.ty(), factor], &args);
+        e.cast(Cast::Bits, result, Ty::I32.times(WMMA_OPERAND_BITS / 32))
     }
 
     /// The same value in a vector register, with nothing known about it. `llvm.arithmetic.fence`
     /// will not do: on a uniform value it can ask for a copy to a scalar register, which aborts.
-    pub(super) fn opaque(&self, value: Value<'m>) -> Value<'m> {
-        self.b.assembly("", "=v,0", Some(value.ty()), &[value])
+    fn opaque(&self, e: &Emitter<'_, 'm>, value: Value<'m>) -> Value<'m> {
+        e.b.assembly("", "=v,0", Some(value.ty()), &[value])
     }
 
-    pub(super) fn estimate(&self, estimate: Estimate, x: Value) -> Value<'m> {
+    fn estimate(&self, e: &Emitter<'_, 'm>, estimate: Estimate, x: Value<'m>) -> Value<'m> {
         let name = match estimate {
             Estimate::Reciprocal => "rcp",
             Estimate::Sqrt => "sqrt",
@@ -260,18 +349,23 @@ impl<'m> Emitter<'_, 'm> {
             Estimate::Sin => "sin",
             Estimate::Cos => "cos",
         };
-        self.typed_native(name, &[x])
+        e.typed_native(name, &[x])
     }
 
-    pub(super) fn division_step(&self, step: DivisionStep, args: &[Value]) -> Value<'m> {
+    fn division_step(
+        &self,
+        e: &Emitter<'_, 'm>,
+        step: DivisionStep,
+        args: &[Value<'m>],
+    ) -> Value<'m> {
         match step {
             DivisionStep::ScaleDividend | DivisionStep::ScaleDivisor => {
                 let of_dividend =
-                    self.code.constant(1, 1, (step == DivisionStep::ScaleDividend).into());
-                self.typed_native("div.scale", &[args[0], args[1], of_dividend])
+                    e.code.constant(1, 1, (step == DivisionStep::ScaleDividend).into());
+                e.typed_native("div.scale", &[args[0], args[1], of_dividend])
             }
-            DivisionStep::FinalFma => self.typed_native("div.fmas", args),
-            DivisionStep::FixUp => self.typed_native("div.fixup", args),
+            DivisionStep::FinalFma => e.typed_native("div.fmas", args),
+            DivisionStep::FixUp => e.typed_native("div.fixup", args),
         }
     }
 
@@ -279,8 +373,9 @@ impl<'m> Emitter<'_, 'm> {
     /// keeps a separate mode switch in place, so the switch and the operation are one block of
     /// assembly. LLVM cannot guard that block against reading a transcendental result too early,
     /// so it first waits for the vector unit.
-    pub(super) fn rounded(
+    fn rounded(
         &self,
+        e: &Emitter<'_, 'm>,
         op: FloatOp,
         rounding: Rounding,
         args: &[Value<'m>],
@@ -304,6 +399,6 @@ impl<'m> Emitter<'_, 'm> {
         let text = format!(
             "s_waitcnt_depctr 0xfff\n\ts_round_mode {mode}\n\t{operation}\n\ts_round_mode 0"
         );
-        self.b.assembly(&text, &format!("=v{}", ",v".repeat(args.len())), Some(self.ty(ty)), args)
+        e.b.assembly(&text, &format!("=v{}", ",v".repeat(args.len())), Some(e.ty(ty)), args)
     }
 }

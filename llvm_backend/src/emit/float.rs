@@ -19,7 +19,9 @@ impl<'m> Emitter<'_, 'm> {
     ) -> Value<'m> {
         let b = &self.b;
         if mode.rounding != Rounding::Nearest {
-            let rounded = |args: &[Value<'m>]| self.rounded(op, mode.rounding, args, to.element());
+            let rounded = |args: &[Value<'m>]| {
+                self.platform.rounded(self, op, mode.rounding, args, to.element())
+            };
             let lane =
                 |lane| rounded(&args.iter().map(|&arg| b.lane(arg, lane)).collect::<Vec<_>>());
             return if to.lanes == 1 {
@@ -69,7 +71,7 @@ impl<'m> Emitter<'_, 'm> {
             // Otherwise a product and its narrowing become one `v_fma_mixlo_f16`, which rounds once
             // and loses the sign of -0.
             FloatOp::Resize if to.scalar == Scalar::F16 => {
-                convert(LLVMFPTrunc, self.opaque(args[0]))
+                convert(LLVMFPTrunc, self.platform.opaque(self, args[0]))
             }
             FloatOp::Resize => convert(LLVMFPTrunc, args[0]),
             FloatOp::ToInt(Signed) => saturating("fptosi.sat"),
@@ -79,10 +81,12 @@ impl<'m> Emitter<'_, 'm> {
             FloatOp::Scale => with_exponent("ldexp"),
             FloatOp::Split => with_exponent("frexp"),
             // LLVM would fold an estimate of a constant without flushing.
-            FloatOp::Estimate(estimate) => {
-                self.estimate(estimate, self.if_constant(args[0], self.opaque(args[0])))
-            }
-            FloatOp::Division(step) => self.division_step(step, args),
+            FloatOp::Estimate(estimate) => self.platform.estimate(
+                self,
+                estimate,
+                self.if_constant(args[0], self.platform.opaque(self, args[0])),
+            ),
+            FloatOp::Division(step) => self.platform.division_step(self, step, args),
             FloatOp::Div | FloatOp::Sqrt | FloatOp::Copy => unreachable!("`ptx_ir` expands {op:?}"),
         }
     }

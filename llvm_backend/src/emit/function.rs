@@ -8,11 +8,13 @@ use ptx_ir::ir::{
     self, FunctionId, Inst, MatrixOp, Op, Storage, Terminator, Ty, ValueKind, VariableId,
 };
 
-use super::{Unit, memory, returned};
+use super::platform::Platform;
+use super::{Unit, returned};
 use crate::llvm::{Block, Builder, Module, Opcode, Type, Value};
 
 pub(super) struct Emitter<'u, 'm> {
-    pub unit: &'u Unit<'m>,
+    pub unit: &'u Unit<'u, 'm>,
+    pub platform: &'u dyn Platform<'m>,
     pub code: &'m Module,
     pub function: &'m ir::Function,
     pub handle: Value<'m>,
@@ -32,6 +34,7 @@ pub(super) fn define(unit: &Unit, id: FunctionId) {
     let b = Builder::new(code, blocks[&ir::Function::ENTRY]);
     let mut emitter = Emitter {
         unit,
+        platform: unit.platform,
         code,
         function,
         handle,
@@ -44,7 +47,7 @@ pub(super) fn define(unit: &Unit, id: FunctionId) {
 
     emitter.allocate_stack();
     if function.instructions().any(|inst| matches!(inst.op, Op::Query(ir::Query::Zeros))) {
-        emitter.zeros = Some(emitter.address_of_zeros());
+        emitter.zeros = Some(unit.platform.address_of_zeros(&emitter));
     }
     emitter.bind(&function.inputs, handle.parameters());
     for block in order {
@@ -53,7 +56,7 @@ pub(super) fn define(unit: &Unit, id: FunctionId) {
             emitter.b.set_place(unit.source.places.of(inst.span));
             emitter.instruction(inst);
             if inst.op.acquires() {
-                emitter.forget_memory();
+                unit.platform.forget_memory(&emitter);
             }
         }
         emitter.terminator(&function.blocks[block].end);
@@ -63,7 +66,7 @@ pub(super) fn define(unit: &Unit, id: FunctionId) {
 
 impl<'m> Emitter<'_, 'm> {
     pub fn ty(&self, ty: Ty) -> Type<'m> {
-        super::ty(self.code, ty)
+        self.platform.ty(self.code, ty)
     }
 
     fn value(&self, value: ir::Value) -> Value<'m> {
@@ -140,14 +143,16 @@ impl<'m> Emitter<'_, 'm> {
             Op::Lane(lane) => b.lane(args[0], lane),
             Op::AddressOf(variable) => self.address_of(variable),
             Op::Offset => b.offset(args[0], args[1]),
-            Op::InWindow(space) => self.in_window(space, args[0]),
-            Op::GrowFrame => self.grow_frame(args[0]),
+            Op::InWindow(space) => self.platform.in_window(self, space, args[0]),
+            Op::GrowFrame => self.platform.grow_frame(self, args[0]),
             Op::Load(access) => self.load(access, args[0], source_ty(), ty),
             Op::Atomic(op, order) => self.atomic(op, args[0], args[1], order),
             Op::CompareExchange(order) => self.compare_exchange(args[0], args[1], args[2], order),
-            Op::Warp(op) => self.warp(op, &args),
-            Op::Matrix(MatrixOp::Native(factors, sums)) => self.multiply(factors, sums, &args),
-            Op::Query(query) => self.query(query),
+            Op::Warp(op) => self.platform.warp(self, op, &args),
+            Op::Matrix(MatrixOp::Native(factors, sums)) => {
+                self.platform.multiply(self, factors, sums, &args)
+            }
+            Op::Query(query) => self.platform.query(self, query),
             Op::Call(callee) => b.call(self.unit.functions[callee], &args),
             _ => unreachable!("the verifier lets no {:?} with results through", inst.op),
         }
@@ -157,10 +162,10 @@ impl<'m> Emitter<'_, 'm> {
         let args = self.values(&inst.args);
         match inst.op {
             Op::Store(access) => self.store(access, args[0], args[1]),
-            Op::Fence(order) => _ = self.b.fence(memory::order(order)),
-            Op::Barrier => self.barrier(),
-            Op::Warp(op) => _ = self.warp(op, &args),
-            Op::Sleep => self.sleep(),
+            Op::Fence(order) => _ = self.b.fence(self.order(order)),
+            Op::Barrier => self.platform.barrier(self),
+            Op::Warp(op) => _ = self.platform.warp(self, op, &args),
+            Op::Sleep => self.platform.sleep(self),
             Op::Call(callee) => _ = self.b.call(self.unit.functions[callee], &args),
             _ => unreachable!("the verifier lets no {:?} without results through", inst.op),
         }
@@ -181,14 +186,11 @@ impl<'m> Emitter<'_, 'm> {
             }
             Terminator::Return(values) if values.is_empty() => b.return_nothing(),
             Terminator::Return(values) => {
-                let empty = returned(self.code, self.function).poison();
+                let empty = returned(self.platform, self.code, self.function).poison();
                 let fields = (0..).zip(self.values(values));
                 b.return_value(fields.fold(empty, |all, (n, value)| b.with_field(all, n, value)))
             }
-            Terminator::Stop(stop) => {
-                self.stop(*stop);
-                b.unreachable()
-            }
+            Terminator::Stop(stop) => return self.platform.stop(self, *stop),
             Terminator::Unreachable => b.unreachable(),
         };
     }

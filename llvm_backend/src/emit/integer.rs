@@ -42,8 +42,8 @@ impl<'m> Emitter<'_, 'm> {
             IntOp::LeadingZeros => total("ctlz"),
             IntOp::TrailingZeros => total("cttz"),
             IntOp::ReverseBits => intrinsic("bitreverse"),
-            IntOp::PickBytes => self.pick_bytes(args),
-            IntOp::DotBytes(first, second) => self.dot_bytes([first, second], args),
+            IntOp::PickBytes => self.platform.pick_bytes(self, args),
+            IntOp::DotBytes(first, second) => self.platform.dot_bytes(self, [first, second], args),
         }
     }
 

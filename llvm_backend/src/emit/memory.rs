@@ -3,31 +3,30 @@
 use ptx_ir::ir::Signedness::{Signed, Unsigned};
 use ptx_ir::ir::{self, Access, AtomicOp, Space, Ty};
 
-use super::amdgpu::scope_name;
 use super::function::Emitter;
 use crate::llvm::AtomicOp::*;
 use crate::llvm::Ordering::*;
 use crate::llvm::{Order, Value};
 
-pub(super) fn order(ir::Order(ordering, scope): ir::Order) -> Order<'static> {
-    let ordering = match ordering {
-        ir::Ordering::Relaxed => LLVMAtomicOrderingMonotonic,
-        ir::Ordering::Acquire => LLVMAtomicOrderingAcquire,
-        ir::Ordering::Release => LLVMAtomicOrderingRelease,
-        ir::Ordering::AcquireRelease => LLVMAtomicOrderingAcquireRelease,
-        ir::Ordering::Sequential => LLVMAtomicOrderingSequentiallyConsistent,
-    };
-    (ordering, scope_name(scope))
-}
-
 impl<'m> Emitter<'_, 'm> {
+    pub(super) fn order(&self, ir::Order(ordering, scope): ir::Order) -> Order<'static> {
+        let ordering = match ordering {
+            ir::Ordering::Relaxed => LLVMAtomicOrderingMonotonic,
+            ir::Ordering::Acquire => LLVMAtomicOrderingAcquire,
+            ir::Ordering::Release => LLVMAtomicOrderingRelease,
+            ir::Ordering::AcquireRelease => LLVMAtomicOrderingAcquireRelease,
+            ir::Ordering::Sequential => LLVMAtomicOrderingSequentiallyConsistent,
+        };
+        (ordering, self.platform.scope_name(scope))
+    }
+
     pub(super) fn load(&self, access: Access, pointer: Value, pointer_ty: Ty, ty: Ty) -> Value<'m> {
         let value = self.b.load(
             self.ty(ty),
             pointer,
             access.align,
             access.volatile,
-            access.order.map(order),
+            access.order.map(|how| self.order(how)),
         );
         if access.invariant {
             self.code.annotate(value, "invariant.load", &[]);
@@ -43,7 +42,13 @@ impl<'m> Emitter<'_, 'm> {
     }
 
     pub(super) fn store(&self, access: Access, pointer: Value, value: Value) {
-        self.b.store(pointer, value, access.align, access.volatile, access.order.map(order));
+        self.b.store(
+            pointer,
+            value,
+            access.align,
+            access.volatile,
+            access.order.map(|how| self.order(how)),
+        );
     }
 
     /// Nothing promises LLVM that the memory is the GPU's own, so atomics work on host memory too,
@@ -69,7 +74,7 @@ impl<'m> Emitter<'_, 'm> {
             AtomicOp::Decrement => LLVMAtomicRMWBinOpUDecWrap,
             AtomicOp::FloatAdd => LLVMAtomicRMWBinOpFAdd,
         };
-        self.b.atomic(op, pointer, operand, order(how))
+        self.b.atomic(op, pointer, operand, self.order(how))
     }
 
     pub(super) fn compare_exchange(
@@ -80,11 +85,12 @@ impl<'m> Emitter<'_, 'm> {
         how: ir::Order,
     ) -> Value<'m> {
         // A comparison that fails stores nothing, so it releases nothing.
-        let on_failure = match order(how).0 {
+        let on_failure = match self.order(how).0 {
             LLVMAtomicOrderingRelease => LLVMAtomicOrderingMonotonic,
             LLVMAtomicOrderingAcquireRelease => LLVMAtomicOrderingAcquire,
             ordering => ordering,
         };
-        self.b.field(self.b.compare_exchange(pointer, expected, new, order(how), on_failure), 0)
+        self.b
+            .field(self.b.compare_exchange(pointer, expected, new, self.order(how), on_failure), 0)
     }
 }

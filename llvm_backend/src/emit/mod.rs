@@ -2,41 +2,49 @@
 //!
 //! PTX has unspecified values where LLVM has poison and undefined behaviour, so nothing here sets
 //! `nsw`, `nuw`, `exact`, `inbounds`, `noalias` or `mustprogress`, or any fast-math flag but
-//! `contract`. All that is particular to AMD's GPUs is in `amdgpu.rs`.
+//! `contract`. What differs between platforms is behind `platform.rs`.
 
 mod amdgpu;
 mod float;
 mod function;
 mod integer;
 mod memory;
+mod platform;
 mod variables;
+
+use std::collections::HashMap;
 
 use cranelift_entity::PrimaryMap;
 use kernel_abi::Signature;
-use ptx_ir::ir::{self, FunctionId, Op, Query, Scalar, Storage, Ty};
+use ptx_ir::ir::{self, FunctionId, Op, Query, VariableId};
 
 pub(crate) use variables::{address_slots, address_table_name};
 
 use crate::Target;
 use crate::llvm::{Module, Type, Value};
-use variables::Globals;
+use platform::Platform;
 
 /// LLVM gives meaning to the names of library functions, and a PTX name has none.
 const INTERNAL_PREFIX: &str = "ptx.";
 
 /// What all functions of a module refer to.
-struct Unit<'m> {
+struct Unit<'u, 'm> {
     source: &'m ir::Module,
-    target: &'m Target,
+    platform: &'u dyn Platform<'m>,
     code: &'m Module,
     functions: PrimaryMap<FunctionId, Value<'m>>,
-    globals: Globals<'m>,
+    shared: HashMap<VariableId, Value<'m>>,
 }
 
 pub(crate) fn module(source: &ir::Module, target: &Target, code: &Module) {
-    code.set_flag("amdhsa_code_object_version", amdgpu::CODE_OBJECT_VERSION);
-    let functions = source.functions.keys().map(|id| declare(source, id, code)).collect();
-    let unit = Unit { source, target, code, functions, globals: Globals::new(source, code) };
+    kernel(source, &amdgpu::Amdgpu::new(source, target, code), code);
+}
+
+/// Adds a kernel and all that it reaches to `code`.
+fn kernel<'m>(source: &'m ir::Module, platform: &dyn Platform<'m>, code: &'m Module) {
+    let functions = source.functions.keys().map(|id| declare(source, platform, id, code)).collect();
+    let shared = variables::declare_shared(source, platform, code);
+    let unit = Unit { source, platform, code, functions, shared };
     source.functions.keys().for_each(|id| function::define(&unit, id));
 }
 
@@ -47,9 +55,13 @@ pub(crate) fn signature(source: &ir::Module) -> Signature {
     Signature { wants_launch_facts, ..source.signature.clone() }
 }
 
-fn declare<'m>(source: &ir::Module, id: FunctionId, code: &'m Module) -> Value<'m> {
+fn declare<'m>(
+    source: &ir::Module,
+    platform: &dyn Platform<'m>,
+    id: FunctionId,
+    code: &'m Module,
+) -> Value<'m> {
     let function = &source.functions[id];
-    let block_sizes = format!("1,{}", source.signature.max_threads_per_block);
     let mut attributes = vec![
         // A cross-lane operation must run where it is written, even inside a callee.
         ("convergent", None),
@@ -58,37 +70,22 @@ fn declare<'m>(source: &ir::Module, id: FunctionId, code: &'m Module) -> Value<'
         ("null_pointer_is_valid", None),
         ("no-builtins", Some("")),
     ];
-    attributes.extend(amdgpu::attributes(source, &block_sizes));
-
-    if id != ir::Module::KERNEL {
-        let inputs: Vec<_> =
-            function.inputs.iter().map(|&input| ty(code, function.ty(input))).collect();
-        let name = format!("{INTERNAL_PREFIX}{}", function.name);
-        return code.add_function(&name, returned(code, function).function(&inputs), &attributes);
+    attributes.extend(platform.attributes());
+    if id == ir::Module::KERNEL {
+        return platform.declare_kernel(&attributes);
     }
-    let bytes = signature(source).block_bytes();
-    let block = Vec::from_iter((bytes > 0).then(|| ty(code, Ty::pointer(ir::Space::Const))));
-    let kernel = code.add_function(&function.name, code.void().function(&block), &attributes);
-    let arguments = source.variables.values().filter(|v| matches!(v.storage, Storage::Argument(_)));
-    let align = arguments.map(|argument| argument.align).fold(4, u64::max);
-    code.make_kernel(kernel, (code.int(8).repeated(bytes.into()), align));
-    kernel
+    let inputs: Vec<_> =
+        function.inputs.iter().map(|&input| platform.ty(code, function.ty(input))).collect();
+    let name = format!("{INTERNAL_PREFIX}{}", function.name);
+    code.add_function(&name, returned(platform, code, function).function(&inputs), &attributes)
 }
 
 /// A function gives its results back as the fields of a structure.
-fn returned<'m>(code: &'m Module, function: &ir::Function) -> Type<'m> {
-    let fields: Vec<_> = function.outputs.iter().map(|&output| ty(code, output)).collect();
+fn returned<'m>(
+    platform: &dyn Platform<'m>,
+    code: &'m Module,
+    function: &ir::Function,
+) -> Type<'m> {
+    let fields: Vec<_> = function.outputs.iter().map(|&output| platform.ty(code, output)).collect();
     if fields.is_empty() { code.void() } else { code.structure(&fields) }
-}
-
-fn ty(code: &Module, Ty { scalar, lanes }: Ty) -> Type<'_> {
-    let scalar = match scalar {
-        Scalar::Int(bits) => code.int(bits),
-        Scalar::F16 => code.half(),
-        Scalar::Bf16 => code.bfloat(),
-        Scalar::F32 => code.float(),
-        Scalar::F64 => code.double(),
-        Scalar::Pointer(space) => code.pointer(amdgpu::address_space(space)),
-    };
-    if lanes == 1 { scalar } else { scalar.vector(lanes) }
 }
