@@ -10,6 +10,8 @@ pub mod output;
 mod variant;
 
 pub use capability::{Capability, UnknownCapability};
+use std::num::NonZeroU32;
+
 use serde::{Deserialize, Serialize};
 pub use variant::{
     MatrixPath, RESIDENT_SHARED_BYTES, Setting, SharedOverflow, UnknownSetting, Variant,
@@ -142,6 +144,16 @@ pub enum Slot {
     Service(Service),
     /// No address, but the number of the device's multiprocessors.
     Multiprocessors,
+    /// No address, but [`tick_excess`] of the device's steady counter.
+    TickExcess,
+}
+
+/// The period of most GPUs' steady counters, in units of 2⁻³² ns.
+pub const USUAL_TICK: u64 = 10 << 32;
+
+/// What a counter of this rate adds to [`USUAL_TICK`].
+pub fn tick_excess(kilohertz: NonZeroU32) -> u64 {
+    ((1_000_000 << 32) / u64::from(kilohertz.get())).wrapping_sub(USUAL_TICK)
 }
 
 /// Memory that a context has only once a kernel needs it. A slot points to its control block.

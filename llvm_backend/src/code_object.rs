@@ -46,6 +46,17 @@ pub fn link(objects: &[Vec<u8>]) -> Result<Vec<u8>, CompileError> {
     linked.map_err(|error| internal(format!("cannot link the code object: {error}")))
 }
 
+/// LLVM drops a function that asks for what the processor lacks, and reports success.
+pub(crate) fn confirm(object: &[u8], kernel: &str) -> Result<(), CompileError> {
+    let file = ElfFile64::<LittleEndian>::parse(object).map_err(internal)?;
+    let has = |name: &str| file.symbol_by_name(name).is_some_and(|symbol| symbol.is_definition());
+    if has(kernel) && has(&format!("{kernel}.kd")) { Ok(()) } else { Err(left_out(kernel)) }
+}
+
+fn left_out(name: &str) -> CompileError {
+    internal(format!("LLVM left `{name}` out of the code object"))
+}
+
 pub(crate) fn describe(
     code_object: Vec<u8>,
     module: &Module,
@@ -59,7 +70,7 @@ pub(crate) fn describe(
             let section = file.section_by_index(symbol.section_index()?).ok()?;
             usize::try_from(section.file_range()?.0 + symbol.address() - section.address()).ok()
         };
-        find().ok_or_else(|| internal(format!("LLVM left `{name}` out of the code object")))
+        find().ok_or_else(|| left_out(name))
     };
 
     // A kernel descriptor begins with the sizes of static shared memory and of the stack.

@@ -46,14 +46,14 @@ pub fn generate(module: &Module, target: &Target, stage: Stage) -> Result<Vec<u8
     target.admits(module).map_err(refuse)?;
 
     let mut session = Session::start();
-    let machine = session.machine(target.name, target.features).map_err(fault)?;
+    let machine = session.machine(target.name, target.design.features()).map_err(fault)?;
     let mut code = machine.new_module(kernel);
     emit::module(module, target, &code);
     if stage != Stage::Object {
         code.forget_places();
     }
     code.verify().map_err(fault)?;
-    machine.optimize(&mut code, &pipeline::text()).map_err(fault)?;
+    machine.optimize(&mut code, &pipeline::text(target.design)).map_err(fault)?;
     let output = match stage {
         Stage::Llvm => Ok(code.text().into_bytes()),
         Stage::Assembly => machine.generate(&mut code, FileKind::LLVMAssemblyFile),
@@ -61,9 +61,14 @@ pub fn generate(module: &Module, target: &Target, stage: Stage) -> Result<Vec<u8
     };
     // Valid IR draws an error only by needing more of some resource than the GPU has.
     match code.take_errors().as_slice() {
-        [] => output.map_err(fault),
-        errors => Err(refuse(errors.join("; "))),
+        [] => {}
+        errors => return Err(refuse(errors.join("; "))),
     }
+    let output = output.map_err(fault)?;
+    if stage == Stage::Object {
+        code_object::confirm(&output, kernel)?;
+    }
+    Ok(output)
 }
 
 fn internal(cause: impl std::fmt::Display) -> CompileError {

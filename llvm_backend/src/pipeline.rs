@@ -3,6 +3,8 @@
 //! PTX's producer has already unrolled, vectorised and reshaped what it wanted to. What is left is to
 //! inline, and to simplify what the translation adds, so these few make code as lean as `-O3` does.
 
+use crate::target::{Design, Generation};
+
 /// One round is enough, and LLVM would abort where a second could do more.
 const COMBINE: &str = "instcombine<no-verify-fixpoint>";
 
@@ -33,18 +35,21 @@ const LAST: &[&str] = &[
     "infer-alignment",
     "div-rem-pairs",
     "cuprous-arrays",
-    "cuprous-shuffles",
-    "adce",
-    // Any pass after this one could bring back what it removes.
-    "cuprous-miscompiles",
 ];
 
+/// Any pass after the last of these could bring back what it removes.
+const AFTER_SHUFFLES: &str = "adce,cuprous-miscompiles";
+
 /// As for `opt -passes`.
-pub fn text() -> String {
+pub fn text(design: &Design) -> String {
+    let shuffles = match design.generation {
+        Generation::Gfx9 => "cuprous-shuffles-gfx9",
+        _ => "cuprous-shuffles",
+    };
     let [before, after, across, last] =
         [BEFORE_INLINING, AFTER_INLINING, ACROSS_CALLS, LAST].map(|passes| passes.join(","));
     format!(
         "function({before}),cgscc(inline,function-attrs,function({after})),{across},\
-         function({last}),amdgpu-attributor"
+         function({last},{shuffles},{AFTER_SHUFFLES}),amdgpu-attributor"
     )
 }

@@ -128,7 +128,7 @@ pub(crate) fn show(last: &str, items: &str) -> String {
     let text = format!(".version 8.0 .target sm_90 .address_size 64\n{items}");
     match translate_with(
         &PASSES[..count],
-        Options { matrix_unit: Some(crate::ir::MatrixUnit::Rdna3), overflows: false },
+        Options { matrix_unit: Some(crate::ir::MatrixUnit::Rdna3), ..Options::default() },
         &text,
         "k",
     ) {

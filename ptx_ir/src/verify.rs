@@ -128,6 +128,7 @@ fn is_well_typed(module: &Module, function: &Function, inst: &Inst) -> bool {
         }
         (Op::Warp(WarpOp::LaneId), [], [Ty::I32])
         | (Op::Warp(WarpOp::Ballot), [Ty::BOOL], [Ty::I32])
+        | (Op::Warp(WarpOp::InNeighbour), [Ty::BOOL], [Ty::BOOL])
         | (Op::Warp(WarpOp::Read), [Ty::I32, Ty::I32], [Ty::I32]) => true,
         (Op::Query(query), [], &[ty]) => ty == query.ty(),
         (Op::Call(callee), ..) => {

@@ -12,6 +12,7 @@ use compile_worker::Limits;
 use hip_api::{DeviceChoice, Hip, OpenError, SOFT_GPU_LIBRARY};
 use kernel_abi::{Capability, MatrixPath, Setting, SharedOverflow};
 use kernel_cache::{Cache, Error, LIMIT_VARIABLE};
+use llvm_backend::TARGETS;
 
 use crate::layout::{self, DRIVER_LIBRARY, HOOKS_LIBRARY};
 
@@ -59,6 +60,10 @@ pub fn run(Args {}: Args) -> Result<ExitCode> {
             }
         };
         writeln!(out, "{mark:<8} {subject:<14} {}", text.replace('\n', INDENTED_LINE))?;
+    }
+    writeln!(out, "\nSupported GPUs:")?;
+    for target in TARGETS {
+        writeln!(out, "  {:<8} {:<9} {}", target.name, target.family(), target.products)?;
     }
     Ok(exit_code)
 }

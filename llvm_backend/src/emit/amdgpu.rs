@@ -1,6 +1,10 @@
 //! All that is particular to AMD's GPUs: numbering, attributes, intrinsics and workarounds.
 
-use kernel_abi::{LaunchFact, Slot, Stop};
+mod products;
+mod rounding;
+mod wave;
+
+use kernel_abi::{LaunchFact, Slot, Stop, USUAL_TICK};
 use ptx_ir::ir::{self, *};
 
 use super::INTERNAL_PREFIX;
@@ -9,6 +13,7 @@ use super::platform::{Attribute, Platform};
 use super::variables::{address_slots, address_table_name, dynamic_alignment};
 use crate::Target;
 use crate::llvm::{self, Linkage, Opcode, Value};
+use crate::target::{Design, Generation};
 
 /// ROCm before 6.2 refuses LLVM's default, version 6.
 const CODE_OBJECT_VERSION: u32 = 500;
@@ -22,14 +27,9 @@ const HIDDEN_ALIGNMENT: u32 = 8;
 
 const SLOT_BYTES: u32 = 8;
 
-const WARP_LANES: u32 = 32;
-
-/// What each lane has of a WMMA's sums, and of a factor of floats.
-const WMMA_OPERAND_BITS: u32 = 256;
-
 pub(super) struct Amdgpu<'m> {
     source: &'m ir::Module,
-    target: &'m Target,
+    design: &'m Design,
     code: &'m llvm::Module,
     block_sizes: String,
     slots: Vec<Slot>,
@@ -59,7 +59,16 @@ impl<'m> Amdgpu<'m> {
             (code.int(8).repeated(0), address_space(Space::Shared), dynamic_alignment(source));
         let dynamic_shared = code.add_global(&name, layout, Linkage::External, None, false);
         let block_sizes = format!("1,{}", source.signature.max_threads_per_block);
-        Self { source, target, code, block_sizes, slots, table, dynamic_shared, zeros }
+        Self {
+            source,
+            design: target.design,
+            code,
+            block_sizes,
+            slots,
+            table,
+            dynamic_shared,
+            zeros,
+        }
     }
 
     fn in_table(&self, e: &Emitter<'_, 'm>, slot: &Slot, ty: Ty) -> Value<'m> {
@@ -120,6 +129,9 @@ impl<'m> Platform<'m> for Amdgpu<'m> {
     fn attributes(&self) -> Vec<Attribute<'_>> {
         let subnormals =
             if self.source.flushes_f32 { "preserve-sign,preserve-sign" } else { "ieee,ieee" };
+        // Otherwise sums would be in registers that cannot be set aside for the whole wave.
+        let ordinary_sums = (self.design.matrix_unit == Some(MatrixUnit::Cdna2))
+            .then_some(("amdgpu-agpr-alloc", "0"));
         [
             ("denormal-fp-math-f32", subnormals),
             ("amdgpu-flat-work-group-size", self.block_sizes.as_str()),
@@ -132,8 +144,10 @@ impl<'m> Platform<'m> for Amdgpu<'m> {
             ("amdgpu-no-default-queue", ""),
             ("amdgpu-no-completion-action", ""),
         ]
+        .into_iter()
+        .chain(ordinary_sums)
         .map(|(key, value)| (key, Some(value)))
-        .into()
+        .collect()
     }
 
     fn declare_kernel(&self, attributes: &[Attribute]) -> Value<'m> {
@@ -204,8 +218,17 @@ impl<'m> Platform<'m> for Amdgpu<'m> {
                 e.load_constant(Ty::I64, facts, 8 * fact as u32)
             }
             (Query::Nanoseconds, _) => {
-                let period = e.code.constant(64, 1, self.target.nanoseconds_per_tick.into());
-                e.b.binary(Opcode::LLVMMul, e.b.intrinsic("readsteadycounter", &[], &[]), period)
+                let excess = self.in_table(e, &Slot::TickExcess, Ty::I64);
+                let period =
+                    e.b.binary(Opcode::LLVMAdd, excess, e.code.constant(64, 1, USUAL_TICK.into()));
+                let [ticks, period] = [e.b.intrinsic("readsteadycounter", &[], &[]), period]
+                    .map(|it| e.cast(Cast::Extend(Signedness::Unsigned), it, Ty::int(96)));
+                let time = e.b.binary(Opcode::LLVMMul, ticks, period);
+                e.cast(
+                    Cast::Truncate,
+                    e.b.binary(Opcode::LLVMLShr, time, e.code.constant(96, 1, 32)),
+                    Ty::I64,
+                )
             }
         }
     }
@@ -216,31 +239,28 @@ impl<'m> Platform<'m> for Amdgpu<'m> {
         e.b.assembly("", "=s,0", Some(address.ty()), &[address])
     }
 
-    /// Every target so far has waves of 32 lanes, so a wave is a warp.
     fn warp(&self, e: &Emitter<'_, 'm>, op: WarpOp, args: &[Value<'m>]) -> Value<'m> {
-        match op {
-            WarpOp::LaneId => {
-                let lanes_below = e.native("mbcnt.lo", &[e.code.i32(u32::MAX), e.code.i32(0)]);
-                e.in_range(lanes_below, 32, 0..WARP_LANES)
-            }
-            WarpOp::Ballot => e.b.intrinsic("amdgcn.ballot", &[e.ty(Ty::I32)], args),
-            WarpOp::Read => {
-                let byte_offset = e.b.binary(Opcode::LLVMShl, args[1], e.code.i32(2));
-                e.native("ds.bpermute", &[byte_offset, args[0]])
-            }
-            WarpOp::Meet => e.native("wave.barrier", &[]),
-        }
+        wave::Wave::new(e, self.design).warp(op, args)
     }
 
     /// The wave's stack grows by the most that any lane asks for. LLVM must neither fix the size,
     /// which would put the memory elsewhere, nor take it to end there.
     fn grow_frame(&self, e: &Emitter<'_, 'm>, bytes: Value<'m>) -> Value<'m> {
-        // LLVM 22 multiplies the size by the lanes, though this stack pointer counts one lane's bytes.
-        let lanes = e.code.i32(WARP_LANES);
-        let padded = e.b.binary(Opcode::LLVMAdd, bytes, e.code.i32(WARP_LANES - 1));
-        let start = e.b.stack_bytes(self.opaque(e, e.b.binary(Opcode::LLVMUDiv, padded, lanes)));
-        e.b.assembly("", "v", None, &[start]);
-        self.opaque(e, start)
+        let lanes = self.design.wave_lanes();
+        let per_lane = |bytes| e.b.binary(Opcode::LLVMUDiv, bytes, e.code.i32(lanes));
+        let grow = |bytes| {
+            let start = e.b.stack_bytes(self.opaque(e, bytes));
+            e.b.assembly("", "v", None, &[start]);
+            self.opaque(e, start)
+        };
+        // LLVM 22 multiplies the size by the lanes, and gives the stack pointer as it is. So one
+        // of the two is always wrong.
+        if self.design.stack_counts_wave {
+            let start = per_lane(e.cast(Cast::ToAddress, grow(bytes), Ty::I32));
+            e.cast(Cast::ToPointer, start, Ty::pointer(Space::Local))
+        } else {
+            grow(per_lane(e.b.binary(Opcode::LLVMAdd, bytes, e.code.i32(lanes - 1))))
+        }
     }
 
     fn barrier(&self, e: &Emitter<'_, 'm>) {
@@ -287,50 +307,16 @@ impl<'m> Platform<'m> for Amdgpu<'m> {
         signs: [Signedness; 2],
         args: &[Value<'m>],
     ) -> Value<'m> {
-        let flag = |truth: bool| e.code.constant(1, 1, truth.into());
-        let [first, second] = signs.map(|sign| flag(sign == Signedness::Signed));
-        let saturates = flag(false);
-        e.native("sudot4", &[first, args[0], second, args[1], args[2], saturates])
+        products::of_bytes(e, self.design, signs, args)
     }
 
-    /// One WMMA.
     fn multiply(
         &self,
         e: &Emitter<'_, 'm>,
-        factors: Factors,
-        sums: Scalar,
+        product: NativeProduct,
         args: &[Value<'m>],
     ) -> Value<'m> {
-        let flag = |truth: bool| e.code.constant(1, 1, truth.into());
-        let as_vector = |value, scalar| {
-            let ty = Ty { scalar, lanes: 1 };
-            e.cast(Cast::Bits, value, ty.times(WMMA_OPERAND_BITS / ty.bits()))
-        };
-        let total = as_vector(args[2], sums);
-        let (name, args) = match factors {
-            Factors::Int(bits, signs) => {
-                let [first, second] = signs.map(|sign| flag(sign == Signedness::Signed));
-                let saturates = flag(false);
-                (format!("iu{bits}"), vec![first, args[0], second, args[1], total, saturates])
-            }
-            Factors::F16 | Factors::Bf16 => {
-                let (name, element) = if factors == Factors::F16 {
-                    ("f16", Scalar::F16)
-                } else {
-                    ("bf16", Scalar::Int(16))
-                };
-                let mut args =
-                    vec![as_vector(args[0], element), as_vector(args[1], element), total];
-                let uses_high_halves = flag(false);
-                args.extend((sums == Scalar::F16).then_some(uses_high_halves));
-                (name.to_owned(), args)
-            }
-            _ => unreachable!("`ptx_ir` gives this unit no {factors:?}"),
-        };
-        let name = format!("amdgcn.wmma.{}.16x16x16.{name}", Ty { scalar: sums, lanes: 1 });
-        let factor = args[1].ty();
-        let result = e.b.intrinsic(&name, &[total.ty(), factor], &args);
-        e.cast(Cast::Bits, result, Ty::I32.times(WMMA_OPERAND_BITS / 32))
+        products::of_matrices(e, self.design, product, args)
     }
 
     /// The same value in a vector register, with nothing known about it. `llvm.arithmetic.fence`
@@ -349,6 +335,15 @@ impl<'m> Platform<'m> for Amdgpu<'m> {
             Estimate::Sin => "sin",
             Estimate::Cos => "cos",
         };
+        // Before RDNA, they give 0 beyond 256 turns.
+        let is_periodic = matches!(estimate, Estimate::Sin | Estimate::Cos);
+        if is_periodic && self.design.generation == Generation::Gfx9 {
+            let whole = e.b.intrinsic("roundeven", &[x.ty()], &[x]);
+            let part = e.b.binary(Opcode::LLVMFSub, x, whole);
+            let is_within =
+                e.b.compare_floats(llvm::RealPredicate::LLVMRealOEQ, whole, x.ty().zero());
+            return e.typed_native(name, &[e.b.select(is_within, x, part)]);
+        }
         e.typed_native(name, &[x])
     }
 
@@ -369,10 +364,6 @@ impl<'m> Platform<'m> for Amdgpu<'m> {
         }
     }
 
-    /// One operation in another rounding mode. LLVM neither honours constrained rounding here nor
-    /// keeps a separate mode switch in place, so the switch and the operation are one block of
-    /// assembly. LLVM cannot guard that block against reading a transcendental result too early,
-    /// so it first waits for the vector unit.
     fn rounded(
         &self,
         e: &Emitter<'_, 'm>,
@@ -381,24 +372,7 @@ impl<'m> Platform<'m> for Amdgpu<'m> {
         args: &[Value<'m>],
         ty: Ty,
     ) -> Value<'m> {
-        // The f32 field, and above it the one for f64.
-        let mode = 0b0101
-            * match rounding {
-                Rounding::Nearest => 0,
-                Rounding::Up => 1,
-                Rounding::Down => 2,
-                Rounding::Zero => 3,
-            };
-        let operation = match op {
-            FloatOp::Add => format!("v_add_{ty} $0, $1, $2"),
-            FloatOp::Sub => format!("v_add_{ty} $0, $1, -$2"),
-            FloatOp::Mul => format!("v_mul_{ty} $0, $1, $2"),
-            FloatOp::Fma => format!("v_fma_{ty} $0, $1, $2, $3"),
-            _ => unreachable!("`ptx_ir` expands a {op:?} that does not round to nearest"),
-        };
-        let text = format!(
-            "s_waitcnt_depctr 0xfff\n\ts_round_mode {mode}\n\t{operation}\n\ts_round_mode 0"
-        );
+        let text = rounding::assembly(self.design, op, rounding, ty);
         e.b.assembly(&text, &format!("=v{}", ",v".repeat(args.len())), Some(e.ty(ty)), args)
     }
 }

@@ -149,9 +149,7 @@ impl<'m> Emitter<'_, 'm> {
             Op::Atomic(op, order) => self.atomic(op, args[0], args[1], order),
             Op::CompareExchange(order) => self.compare_exchange(args[0], args[1], args[2], order),
             Op::Warp(op) => self.platform.warp(self, op, &args),
-            Op::Matrix(MatrixOp::Native(factors, sums)) => {
-                self.platform.multiply(self, factors, sums, &args)
-            }
+            Op::Matrix(MatrixOp::Native(product)) => self.platform.multiply(self, product, &args),
             Op::Query(query) => self.platform.query(self, query),
             Op::Call(callee) => b.call(self.unit.functions[callee], &args),
             _ => unreachable!("the verifier lets no {:?} with results through", inst.op),

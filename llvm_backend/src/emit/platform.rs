@@ -43,8 +43,7 @@ pub(super) trait Platform<'m> {
     fn multiply(
         &self,
         e: &Emitter<'_, 'm>,
-        factors: Factors,
-        sums: Scalar,
+        product: NativeProduct,
         args: &[Value<'m>],
     ) -> Value<'m>;
     /// The same value, which the code generator must not combine with what computed it.

@@ -20,7 +20,8 @@ constexpr size_t MOST_AMONG_INTEGER_PRODUCTS = 300;
 
 bool isIntegerProduct(const Instruction &inst) {
     auto *call = dyn_cast<IntrinsicInst>(&inst);
-    return call && call->getCalledFunction()->getName().starts_with("llvm.amdgcn.wmma.i32.");
+    StringRef name = call ? call->getCalledFunction()->getName() : "";
+    return name.starts_with("llvm.amdgcn.wmma.i32.") || name.starts_with("llvm.amdgcn.mfma.i32.");
 }
 
 // These pieces stay in one block, where instruction selection sees them together.

@@ -11,7 +11,7 @@ using namespace llvm;
 
 namespace {
 
-// The field of `s_waitcnt` that counts such loads, in RDNA 3.
+// The field of `s_waitcnt` that counts such loads, in RDNA 3. No other GPU has both that and WMMA.
 constexpr int64_t SHARED_COUNT = 0x3f0;
 // The instructions that a wait may be moved up over: from the wait before it, and in all.
 constexpr unsigned LONGEST_GAP = 2, LONGEST_BURST = 16;

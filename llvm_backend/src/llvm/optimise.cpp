@@ -9,7 +9,7 @@
 using namespace llvm;
 
 using Rewrite = void(Function &);
-Rewrite cuprous_shape_arrays, cuprous_shorten_shuffles, cuprous_avoid_miscompiles;
+Rewrite cuprous_shape_arrays, cuprous_shorten_shuffles, cuprous_shorten_gfx9_shuffles, cuprous_avoid_miscompiles;
 
 namespace {
 
@@ -26,6 +26,7 @@ bool addOwnPass(StringRef name, FunctionPassManager &passes, ArrayRef<PassBuilde
     Rewrite *rewrite = StringSwitch<Rewrite *>(name)
                            .Case("cuprous-arrays", cuprous_shape_arrays)
                            .Case("cuprous-shuffles", cuprous_shorten_shuffles)
+                           .Case("cuprous-shuffles-gfx9", cuprous_shorten_gfx9_shuffles)
                            .Case("cuprous-miscompiles", cuprous_avoid_miscompiles)
                            .Default(nullptr);
     if (rewrite)

@@ -1,6 +1,6 @@
 // Turns a shuffle whose pattern is fixed into an instruction that does not go through shared memory.
 //
-// It works out which lane each of the 32 reads, so it does not matter how the pattern was written.
+// It works out which lane each one reads, so it does not matter how the pattern was written.
 // It runs after the optimiser, which is what brings the constants to the shuffle.
 
 #include <llvm/Analysis/ConstantFolding.h>
@@ -19,8 +19,9 @@ using namespace PatternMatch;
 namespace {
 
 constexpr unsigned LANES = 32, ROW = 16;
-constexpr unsigned DEEPEST = 10;
-constexpr unsigned DPP_ROW_XMASK = 0x160, ALL_ROWS = 0xf, ALL_BANKS = 0xf;
+constexpr unsigned DEEPEST = 12;
+constexpr unsigned DPP_ROW_ROTATE = 0x120, DPP_ROW_MIRROR = 0x140, DPP_HALF_MIRROR = 0x141, DPP_ROW_XMASK = 0x160;
+constexpr unsigned ALL_ROWS = 0xf, ALL_BANKS = 0xf;
 
 using Sources = std::array<unsigned, LANES>;
 
@@ -28,7 +29,10 @@ using Sources = std::array<unsigned, LANES>;
 Constant *inLane(Value *value, unsigned lane, unsigned depth = 0) {
     if (auto *constant = dyn_cast<ConstantInt>(value))
         return constant;
-    if (match(value, m_Intrinsic<Intrinsic::amdgcn_mbcnt_lo>(m_AllOnes(), m_Zero())))
+    auto inLowerHalf = m_Intrinsic<Intrinsic::amdgcn_mbcnt_lo>(m_AllOnes(), m_Zero());
+    if (match(value, inLowerHalf))
+        return ConstantInt::get(value->getType(), std::min(lane, LANES));
+    if (match(value, m_Intrinsic<Intrinsic::amdgcn_mbcnt_hi>(m_AllOnes(), inLowerHalf)))
         return ConstantInt::get(value->getType(), lane);
     if (depth == DEEPEST || !isa<BinaryOperator, CastInst, ICmpInst, SelectInst, MinMaxIntrinsic>(value))
         return nullptr;
@@ -42,61 +46,99 @@ Constant *inLane(Value *value, unsigned lane, unsigned depth = 0) {
     return dyn_cast_or_null<ConstantInt>(ConstantFoldInstOperands(inst, operands, inst->getDataLayout()));
 }
 
-std::optional<Sources> sourcesOf(Value *byteOffset) {
+// The pattern, if each warp of the wave has it within itself.
+std::optional<Sources> sourcesOf(Value *byteOffset, unsigned waveLanes) {
     Sources sources;
-    for (unsigned lane = 0; lane < LANES; lane++) {
+    for (unsigned lane = 0; lane < waveLanes; lane++) {
         Constant *offset = inLane(byteOffset, lane);
         if (!offset)
             return std::nullopt;
-        sources[lane] = cast<ConstantInt>(offset)->getZExtValue() / 4 % LANES;
+        unsigned source = cast<ConstantInt>(offset)->getZExtValue() / 4 % waveLanes;
+        if (lane < LANES)
+            sources[lane] = source;
+        if (source / LANES != lane / LANES || source % LANES != sources[lane % LANES])
+            return std::nullopt;
     }
     return sources;
 }
 
 // A lane that is not active reads as 0, as it does through shared memory.
-Value *directly(IRBuilder<> &b, Value *value, const Sources &sources) {
-    auto every = [&](auto expected) {
+struct Shuffle {
+    IRBuilder<> b;
+    Value *value;
+    Sources sources;
+
+    template <typename Expected> bool every(Expected expected) const {
         return all_of(seq(LANES), [&](unsigned lane) { return sources[lane] == expected(lane); });
-    };
-    Type *word = value->getType();
-    Value *unused = PoisonValue::get(word);
-    auto dpp = [&](unsigned control) {
-        return b.CreateIntrinsic(word, Intrinsic::amdgcn_update_dpp,
-                                 {unused, value, b.getInt32(control), b.getInt32(ALL_ROWS),
-                                  b.getInt32(ALL_BANKS), b.getTrue()});
-    };
-    auto packed = [&](unsigned first, unsigned count, unsigned bits) {
+    }
+
+    bool flips(unsigned bits) const {
+        return every([&](unsigned lane) { return lane ^ bits; });
+    }
+
+    unsigned packed(unsigned first, unsigned count, unsigned bits) const {
         unsigned fields = 0;
         for (unsigned index = 0; index < count; index++)
             fields |= sources[first + index] % (1 << bits) << index * bits;
         return fields;
-    };
+    }
 
-    if (sources[0] < ROW && every([&](unsigned lane) { return lane ^ sources[0]; }))
-        return dpp(DPP_ROW_XMASK | sources[0]);
-    if (every([&](unsigned lane) { return lane / 4 * 4 + sources[lane % 4] % 4; }))
-        return dpp(packed(0, 4, 2));
-    // Both rows make the same choices, from their own row or from the other.
-    if (!every([&](unsigned lane) { return ((lane ^ sources[0]) & ROW) | sources[lane % ROW] % ROW; }))
-        return nullptr;
-    auto permute = sources[0] < ROW ? Intrinsic::amdgcn_permlane16 : Intrinsic::amdgcn_permlanex16;
-    return b.CreateIntrinsic(word, permute,
-                             {unused, value, b.getInt32(packed(0, 8, 4)), b.getInt32(packed(8, 8, 4)),
-                              b.getFalse(), b.getTrue()});
-}
+    Value *dpp(unsigned control) {
+        return b.CreateIntrinsic(value->getType(), Intrinsic::amdgcn_update_dpp,
+                                 {PoisonValue::get(value->getType()), value, b.getInt32(control),
+                                  b.getInt32(ALL_ROWS), b.getInt32(ALL_BANKS), b.getTrue()});
+    }
 
-} // namespace
+    Value *withinFours() {
+        bool fits = every([&](unsigned lane) { return lane / 4 * 4 + sources[lane % 4] % 4; });
+        return fits ? dpp(packed(0, 4, 2)) : nullptr;
+    }
 
-void cuprous_shorten_shuffles(Function &function) {
+    Value *onRdna() {
+        if (sources[0] < ROW && flips(sources[0]))
+            return dpp(DPP_ROW_XMASK | sources[0]);
+        if (Value *near = withinFours())
+            return near;
+        // Both rows make the same choices, from their own row or from the other.
+        if (!every([&](unsigned lane) { return ((lane ^ sources[0]) & ROW) | sources[lane % ROW] % ROW; }))
+            return nullptr;
+        auto permute = sources[0] < ROW ? Intrinsic::amdgcn_permlane16 : Intrinsic::amdgcn_permlanex16;
+        return b.CreateIntrinsic(value->getType(), permute,
+                                 {PoisonValue::get(value->getType()), value, b.getInt32(packed(0, 8, 4)),
+                                  b.getInt32(packed(8, 8, 4)), b.getFalse(), b.getTrue()});
+    }
+
+    Value *onGfx9() {
+        if (Value *near = withinFours())
+            return near;
+        for (auto [bits, control] : {std::pair(7u, DPP_HALF_MIRROR), {8u, DPP_ROW_ROTATE | 8}, {15u, DPP_ROW_MIRROR}})
+            if (flips(bits))
+                return dpp(control);
+        // A swizzle needs no register for its pattern: it keeps some bits of the lane, and flips some.
+        unsigned flipped = sources[0], kept = sources[LANES - 1] ^ flipped;
+        if (!every([&](unsigned lane) { return (lane & kept) ^ flipped; }))
+            return nullptr;
+        return b.CreateIntrinsic(Intrinsic::amdgcn_ds_swizzle, {value, b.getInt32(flipped << 10 | kept)});
+    }
+};
+
+void shorten(Function &function, unsigned waveLanes, Value *(Shuffle::*directly)()) {
     for (Instruction &inst : make_early_inc_range(instructions(function))) {
         Value *byteOffset, *value;
         if (!match(&inst, m_Intrinsic<Intrinsic::amdgcn_ds_bpermute>(m_Value(byteOffset), m_Value(value))))
             continue;
-        IRBuilder<> b(&inst);
-        std::optional<Sources> sources = sourcesOf(byteOffset);
-        if (Value *direct = sources ? directly(b, value, *sources) : nullptr) {
+        std::optional<Sources> sources = sourcesOf(byteOffset, waveLanes);
+        if (!sources)
+            continue;
+        Shuffle shuffle{IRBuilder<>(&inst), value, *sources};
+        if (Value *direct = (shuffle.*directly)()) {
             inst.replaceAllUsesWith(direct);
             inst.eraseFromParent();
         }
     }
 }
+
+} // namespace
+
+void cuprous_shorten_shuffles(Function &function) { shorten(function, LANES, &Shuffle::onRdna); }
+void cuprous_shorten_gfx9_shuffles(Function &function) { shorten(function, 2 * LANES, &Shuffle::onGfx9); }

@@ -10,11 +10,21 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/IntrinsicsAMDGPU.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Support/KnownBits.h>
 
 using namespace llvm;
+using namespace PatternMatch;
 
 namespace {
+
+// The same value, from assembly that is empty.
+CallInst *throughAssembly(IRBuilder<> &b, Value *value, StringRef constraints) {
+    auto *type = FunctionType::get(value->getType(), {value->getType()}, false);
+    CallInst *call = b.CreateCall(InlineAsm::get(type, "", constraints, false), {value});
+    call->setDoesNotAccessMemory();
+    return call;
+}
 
 // Keeps the operand's value, but hides all that is known about it behind an exclusive or with a zero
 // that LLVM cannot see through. The zero is in a scalar register, so a uniform value stays uniform.
@@ -23,11 +33,7 @@ void hide(Instruction &user, unsigned operand) {
     Value *value = user.getOperand(operand);
     Type *lane = b.getIntNTy(value->getType()->getScalarSizeInBits());
     Type *word = lane->getIntegerBitWidth() > 32 ? b.getInt64Ty() : b.getInt32Ty();
-    auto *identity = InlineAsm::get(FunctionType::get(word, {word}, false), "", "=s,0", false);
-    CallInst *call = b.CreateCall(identity, {ConstantInt::get(word, 0)});
-    call->setDoesNotAccessMemory();
-
-    Value *zero = b.CreateZExtOrTrunc(call, lane);
+    Value *zero = b.CreateZExtOrTrunc(throughAssembly(b, ConstantInt::get(word, 0), "=s,0"), lane);
     if (auto *vector = dyn_cast<VectorType>(value->getType()))
         zero = b.CreateVectorSplat(vector->getElementCount(), zero);
     Value *bits = b.CreateXor(b.CreateBitCast(value, zero->getType()), zero);
@@ -107,19 +113,23 @@ void extremum(Instruction &inst) {
             inst.setOperand(operand, IRBuilder<>(&inst).CreateUnaryIntrinsic(Intrinsic::canonicalize, value));
 }
 
-// A WMMA writes every lane even if none is active. Yet LLVM moves one into the branch that uses its
+// The matrix unit writes every lane even if none is active. Yet LLVM moves one into the branch that uses its
 // result, and drops the jump over a short block that holds one. It does neither to convergent assembly.
 void product(Instruction &inst) {
     auto isProduct = [](Value *value) {
         auto *call = dyn_cast<IntrinsicInst>(value);
-        return call && call->getCalledFunction()->getName().starts_with("llvm.amdgcn.wmma.");
+        StringRef name = call ? call->getCalledFunction()->getName() : "";
+        return name.starts_with("llvm.amdgcn.wmma.") || name.starts_with("llvm.amdgcn.mfma.");
     };
-    auto goesOn = [&](User *user) { return isProduct(user) && cast<Instruction>(user)->getParent() == inst.getParent(); };
+    auto goesOn = [&](User *user) {
+        // One that runs for the whole wave has registers of its own.
+        return match(user, m_Intrinsic<Intrinsic::amdgcn_strict_wwm>()) ||
+               (isProduct(user) && cast<Instruction>(user)->getParent() == inst.getParent());
+    };
     if (!isProduct(&inst) || any_of(inst.users(), goesOn))
         return;
-    auto *identity = InlineAsm::get(FunctionType::get(inst.getType(), {inst.getType()}, false), "", "=v,0", false);
-    CallInst *pinned = IRBuilder<>(inst.getNextNode()).CreateCall(identity, {&inst});
-    pinned->setDoesNotAccessMemory();
+    IRBuilder<> b(inst.getNextNode());
+    CallInst *pinned = throughAssembly(b, &inst, "=v,0");
     pinned->setConvergent();
     inst.replaceUsesWithIf(pinned, [&](Use &use) { return use.getUser() != pinned; });
 }
@@ -133,10 +143,8 @@ void permute(Instruction &inst) {
     auto *other = dyn_cast<CallInst>(call->getArgOperand(0));
     if (!other || !other->isConvergent())
         return;
-    auto *identity = InlineAsm::get(FunctionType::get(inst.getType(), {inst.getType()}, false), "", "=v,0", false);
-    CallInst *hidden = IRBuilder<>(&inst).CreateCall(identity, {call->getArgOperand(1)});
-    hidden->setDoesNotAccessMemory();
-    call->setArgOperand(1, hidden);
+    IRBuilder<> b(&inst);
+    call->setArgOperand(1, throughAssembly(b, call->getArgOperand(1), "=v,0"));
 }
 
 } // namespace

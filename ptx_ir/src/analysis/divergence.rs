@@ -1,4 +1,4 @@
-//! Finds the branches at which the lanes of a warp may disagree.
+//! Finds the branches at which the lanes of a warp, or of a wave of two, may disagree.
 //!
 //! Expects: SSA form.
 
@@ -17,6 +17,8 @@ pub(crate) enum Outlook {
     /// As programs mean it: a warp lies within one row of its block and begins at a multiple of 32,
     /// so that `%tid.y` and `%tid.x / 32` are the same in all its lanes.
     Likely,
+    /// As `Possible`, for the lanes of two warps.
+    Wave,
 }
 
 /// How a value differs between the lanes that compute it together.
@@ -70,6 +72,11 @@ impl<'a> Divergence<'a> {
     ) -> Self {
         let blank = Self::blank(flow, definitions, Outlook::Possible, true);
         Self { agreed, minds_unwritten: true, ..blank }.settled()
+    }
+
+    pub fn across_wave(flow: &'a Flow, definitions: &'a Definitions, has_stack: bool) -> Self {
+        let blank = Self::blank(flow, definitions, Outlook::Wave, has_stack);
+        Self { minds_unwritten: true, ..blank }.settled()
     }
 
     fn blank(
@@ -176,7 +183,11 @@ impl<'a> Divergence<'a> {
                 Counting
             }
             (Op::Query(Query::ThreadId(_)), _) => same_if(is_likely),
-            (Op::Warp(WarpOp::Ballot), _) => Same,
+            (Op::Meeting(meeting), _) if self.outlook == Outlook::Wave => {
+                same_if(meeting.is_whole_barrier())
+            }
+            (Op::Warp(_), _) if self.outlook == Outlook::Wave => Any,
+            (Op::Warp(WarpOp::Ballot | WarpOp::InNeighbour), _) => Same,
             (Op::Warp(WarpOp::Read), &[_, lane]) => same_if(lane == Same),
             (Op::Warp(_) | Op::Atomic(..) | Op::CompareExchange(_) | Op::Call(_), _) => Any,
             (Op::Matrix(_), _) => Any,

@@ -169,6 +169,10 @@ impl Builder<'_> {
         self.emit(Op::Warp(WarpOp::Ballot), &[condition], Ty::I32)
     }
 
+    pub fn in_neighbour(&self, condition: Value) -> Value {
+        self.emit(Op::Warp(WarpOp::InNeighbour), &[condition], Ty::BOOL)
+    }
+
     pub fn active_lanes(&self) -> Value {
         self.ballot(self.constant(Ty::BOOL, 1))
     }

@@ -10,8 +10,16 @@ use super::{IntOp, Rounding, Scalar, Signedness, Ty};
 /// A design of the hardware that multiplies matrices.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MatrixUnit {
-    /// WMMA in waves of 32 lanes.
+    /// No unit, but an instruction for the dot product of two words of f16.
+    Dots,
+    /// WMMA, with each factor held twice.
     Rdna3,
+    /// WMMA.
+    Rdna4,
+    /// MFMA, with sums in registers of their own.
+    Cdna1,
+    /// MFMA, from CDNA 2 on.
+    Cdna2,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,9 +31,18 @@ pub enum MatrixOp {
     /// Gives the words of two tiles that the matrix unit wants of this factor in each lane.
     /// It takes the arguments of both loads.
     LoadPanel(Side, [TileLoad; 2]),
-    /// One instruction of the matrix unit: the two factors and the sums, each a vector of i32 in
+    /// One step of the matrix unit: the two factors and the sums, each a vector of i32 in
     /// the unit's own layout. A sum of 16 bits is the low half of its i32.
-    Native(Factors, Scalar),
+    Native(NativeProduct),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NativeProduct {
+    pub factors: Factors,
+    pub sums: Scalar,
+    /// Whether the other warp of the wave may be waiting elsewhere. The unit writes its lanes all
+    /// the same, and so must be kept from their registers.
+    pub spares_neighbour: bool,
 }
 
 /// Which factor of a product.
@@ -125,7 +142,7 @@ impl MatrixOp {
             MatrixOp::Load(tile) => loads(&[tile]),
             MatrixOp::LoadPanel(_, tiles) => loads(&tiles) && are_words(results),
             MatrixOp::Native(..) => {
-                matches!(args, [a, b, sums] if a == b && [*sums] == results) && are_words(args)
+                matches!(args, [_, _, sums] if [*sums] == results) && are_words(args)
             }
         }
     }

@@ -32,6 +32,12 @@ pub enum BarrierRole {
     /// Goes on without waiting for other warps.
     Arrive,
     Count,
+    /// Arrives and goes on, but must `Look` until the barrier has been released.
+    Enter,
+    /// Gives 0 until then, and then one more than the count of true predicates.
+    Look,
+    /// Is the last thing that the warp does.
+    Leave,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +48,11 @@ pub enum BarrierKind {
 }
 
 impl Meeting {
+    /// Whether it holds up the whole wave.
+    pub(crate) fn is_whole_barrier(self) -> bool {
+        matches!(self, Meeting::Barrier(_, BarrierKind::Whole))
+    }
+
     /// The types of the arguments and of the results.
     pub(crate) fn types(self) -> (&'static [Ty], &'static [Ty]) {
         const WORD: Ty = Ty::I32;
@@ -55,7 +66,9 @@ impl Meeting {
             Meeting::MatchAll(_) => (&[WORD; 2], &[WORD, Ty::BOOL]),
             Meeting::Elect => (&[WORD], &[WORD]),
             Meeting::Sync | Meeting::Aligned => (&[WORD], &[]),
-            Meeting::Barrier(BarrierRole::Count, _) => (&[WORD, WORD, WORD, Ty::BOOL], &[WORD]),
+            Meeting::Barrier(BarrierRole::Count | BarrierRole::Look, _) => {
+                (&[WORD, WORD, WORD, Ty::BOOL], &[WORD])
+            }
             Meeting::Barrier(..) => (&[WORD, WORD, WORD, Ty::BOOL], &[]),
         }
     }

@@ -58,6 +58,10 @@ pub struct Options {
     pub matrix_unit: Option<MatrixUnit>,
     /// Whether launches have more shared memory than the GPU.
     pub overflows: bool,
+    /// Whether a wave holds two warps, which then have one program counter.
+    pub pairs_warps: bool,
+    /// Whether one instruction adds an f32 atomically to global memory, the host's included.
+    pub adds_f32_atomically: bool,
 }
 
 impl Module {
@@ -65,6 +69,11 @@ impl Module {
 
     pub fn kernel(&self) -> &Function {
         &self.functions[Self::KERNEL]
+    }
+
+    /// Whether a warp of this kernel may have a *neighbour*: the other warp of its wave.
+    pub(crate) fn has_neighbours(&self) -> bool {
+        self.options.pairs_warps && self.signature.max_threads_per_block > 32
     }
 
     pub fn instructions(&self) -> impl Iterator<Item = (&Function, &Inst)> {

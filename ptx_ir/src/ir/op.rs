@@ -47,7 +47,7 @@ pub enum Op {
     /// Ends the thread, in a function that is not the kernel.
     Exit,
 
-    /// Waits for every thread of the block that has not ended. It orders no memory.
+    /// Waits for every wave of the block that has not ended. It orders no memory.
     Barrier,
     Warp(WarpOp),
     Matrix(MatrixOp),
@@ -334,6 +334,8 @@ pub enum WarpOp {
     LaneId,
     /// The active lanes in which a condition holds.
     Ballot,
+    /// Whether a condition holds in any active lane of the other warp of the wave.
+    InNeighbour,
     /// Value, lane from 0 to 31: that lane's value, or an unspecified one if it is not active.
     Read,
     /// Keeps code from moving across. It orders no memory.

@@ -47,7 +47,12 @@ fn f32_subnormals(function: &Function, inst: &Inst) -> Subnormals {
         values.any(|&value| matches!(function.ty(value).scalar, Scalar::F32 | Scalar::Bf16));
     match inst.op {
         Op::Float(_, mode) if has_f32 => mode.subnormals,
-        Op::Atomic(AtomicOp::FloatAdd, _) if has_f32 => Subnormals::Keep,
+        // In other memory, it gets only operands for which the mode makes no difference.
+        Op::Atomic(AtomicOp::FloatAdd, _)
+            if has_f32 && function.ty(inst.args[0]).space() == Some(Space::Shared) =>
+        {
+            Subnormals::Keep
+        }
         _ => Subnormals::Indifferent,
     }
 }

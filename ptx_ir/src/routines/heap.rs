@@ -96,22 +96,27 @@ impl<'b, 'f> Heap<'b, 'f> {
         self.b.store(self.field(base, offset), value);
     }
 
-    /// The lanes take the lock one after another, so that none spins on its own warp.
+    /// One lane of a warp at a time tries the lock, once a turn, so that none spins on its own wave.
     fn exclusively(&self, body: impl FnOnce()) {
         let (b, lock) = (self.b, self.field(self.control, LOCK));
-        let waiting = b.mutable(b.active_lanes());
+        let (waiting, is_done) = (b.mutable(b.active_lanes()), b.mutable(b.truth(false)));
         b.repeat(|| {
             b.when(b.eq(b.lane_id(), b.first_lane(b.get(waiting))), || {
                 let acquire = Order(Ordering::Acquire, Scope::Device);
-                b.repeat_while(
-                    || b.ne(b.compare_exchange(lock, b.i32(0), 1, acquire), 0),
-                    || b.effect(Op::Sleep, &[]),
-                );
-                body();
-                b.atomic_store(lock, b.i32(0), Order(Ordering::Release, Scope::Device));
+                let work = || {
+                    body();
+                    b.atomic_store(lock, b.i32(0), Order(Ordering::Release, Scope::Device));
+                    b.truth(true)
+                };
+                let rest = || {
+                    b.effect(Op::Sleep, &[]);
+                    b.truth(false)
+                };
+                let is_free = b.eq(b.compare_exchange(lock, b.i32(0), 1, acquire), 0);
+                b.set(is_done, b.either(is_free, work, rest));
             });
-            b.update(waiting, |lanes| b.and(lanes, b.sub(lanes, 1)));
-            b.ne(b.ballot(b.ne(b.get(waiting), 0)), 0)
+            b.set(waiting, b.ballot(b.not(b.get(is_done))));
+            b.ne(b.get(waiting), 0)
         });
     }
 

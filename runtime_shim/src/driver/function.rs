@@ -1,6 +1,7 @@
 //! Functions: a kernel in one module, loaded with the addresses of that module's variables.
 
 use std::ffi::c_int;
+use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use hip_api::DeviceAttribute;
@@ -127,6 +128,16 @@ impl Function {
                     Slot::Multiprocessors => Address(
                         context.gpu.attribute(DeviceAttribute::MULTIPROCESSOR_COUNT)? as usize,
                     ),
+                    Slot::TickExcess => {
+                        let rate = context.gpu.attribute(DeviceAttribute::WALL_CLOCK_RATE)?;
+                        let rate = NonZeroU32::new(rate as u32).ok_or_else(|| {
+                            Error::new(
+                                Code::NOT_SUPPORTED,
+                                "the kernel reads a clock, and HIP gives no rate for it",
+                            )
+                        })?;
+                        Address(kernel_abi::tick_excess(rate) as usize)
+                    }
                 };
                 *place = address.0.to_le_bytes();
             }

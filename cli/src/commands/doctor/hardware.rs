@@ -7,7 +7,7 @@ use std::{env, ops};
 
 use anyhow::{Result, anyhow};
 use hip_api::{DEVICE_FILTERS, Hip, LIBRARY_VARIABLE, OpenError};
-use llvm_backend::{TARGETS, Target};
+use llvm_backend::Target;
 
 use super::{USE_SOFT_GPU, cured_by, devices};
 
@@ -94,8 +94,7 @@ pub fn check_supported(hip: &Hip) -> Result<()> {
         Some(index) => format!("export HIP_VISIBLE_DEVICES={}", number_of_visible(index)),
         None => USE_SOFT_GPU.to_owned(),
     };
-    let supported: Vec<_> = TARGETS.iter().map(|target| target.name).collect();
-    let (first, supported) = (&hip.devices[0].target, supported.join(", "));
+    let (first, supported) = (&hip.devices[0].target, Target::all_by_family());
     Err(cured_by(format!("the first GPU is a {first}, and cuprous supports {supported}"), command))
 }
 

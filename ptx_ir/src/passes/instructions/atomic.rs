@@ -10,7 +10,15 @@ use crate::builder::Builder;
 use crate::ir::*;
 use crate::refusal::{Result, unsupported};
 
-pub(super) fn lower(b: &Builder, instruction: Atomic<Operand>, pointer: Value) -> Result<()> {
+/// From this power of two on, a subnormal cannot change a sum with the operand, or be that sum.
+const CLEAR_OF_SUBNORMALS: i32 = -101;
+
+pub(super) fn lower(
+    b: &Builder,
+    options: Options,
+    instruction: Atomic<Operand>,
+    pointer: Value,
+) -> Result<()> {
     // The caller has read the address. `.noftz` is mandatory wherever it is allowed.
     let Atomic {
         semantics,
@@ -39,7 +47,7 @@ pub(super) fn lower(b: &Builder, instruction: Atomic<Operand>, pointer: Value) -
         let cell = Cell { b, pointer: b.offset(pointer, index * i64::from(ty.bits() / 8)), order };
         match replacement {
             Some(replacement) => cell.compare_exchange(operand, replacement),
-            None if ty.is_float() => cell.update_float(op, operand),
+            None if ty.is_float() => cell.update_float(options, op, operand),
             None => cell.native(integer_op(op, ty.into()), operand),
         }
     };
@@ -82,7 +90,7 @@ impl Cell<'_, '_> {
     }
 
     /// An f32 addition flushes subnormals in global memory and keeps them in shared memory.
-    fn update_float(self, op: ptx::AtomicOp, operand: Value) -> Value {
+    fn update_float(self, options: Options, op: ptx::AtomicOp, operand: Value) -> Value {
         let b = self.b;
         let op = match op {
             ptx::AtomicOp::Min => FloatOp::Min,
@@ -91,6 +99,18 @@ impl Cell<'_, '_> {
         };
         let in_loop =
             |cell: Self, mode| cell.retry(b.ty(operand), |old| binary(b, op, mode, old, operand));
+        let flushing = || match options.adds_f32_atomically {
+            true => b.either(
+                b.any_mode().compare(
+                    Comparison::Ge,
+                    b.abs(operand),
+                    2_f64.powi(CLEAR_OF_SUBNORMALS),
+                ),
+                || self.native(AtomicOp::FloatAdd, operand),
+                || in_loop(self, FloatMode::FLUSH),
+            ),
+            false => in_loop(self, FloatMode::FLUSH),
+        };
         let within = |space| Self { pointer: b.in_space(self.pointer, space), ..self };
         match (b.ty(operand).scalar, b.ty(self.pointer).space()) {
             (Scalar::F64, _) | (Scalar::F32, Some(Space::Shared)) => {
@@ -99,9 +119,9 @@ impl Cell<'_, '_> {
             (Scalar::F32, Some(Space::Generic)) => b.either(
                 b.emit(Op::InWindow(Space::Shared), &[self.pointer], Ty::BOOL),
                 || within(Space::Shared).native(AtomicOp::FloatAdd, operand),
-                || in_loop(self, FloatMode::FLUSH),
+                flushing,
             ),
-            (Scalar::F32, _) => in_loop(self, FloatMode::FLUSH),
+            (Scalar::F32, _) => flushing(),
             _ => in_loop(self, FloatMode::IEEE),
         }
     }

@@ -19,6 +19,7 @@ pub(super) fn lower(
     instruction: Memory<Operand>,
     in_kernel: bool,
     argument_bytes: u32,
+    options: Options,
 ) -> Result<()> {
     match instruction {
         Memory::Load(Load {
@@ -79,7 +80,7 @@ pub(super) fn lower(
         }
         Memory::Atomic(instruction) => {
             let pointer = pointer(b, &instruction.address, instruction.space, in_kernel)?;
-            atomic::lower(b, instruction, writable(b, pointer)?)?;
+            atomic::lower(b, options, instruction, writable(b, pointer)?)?;
         }
         Memory::Prefetch(_) => {}
         Memory::ConvertAddress(ConvertAddress { to, space, ty, d, a }) => {

@@ -61,9 +61,13 @@ pub(crate) fn run(module: &mut Module) -> Outcome {
                     report(matrix::lower(b, i))
                 }
                 Instruction::Mbarrier(i) => report(mbarrier::lower(b, i)),
-                Instruction::Memory(i) => {
-                    report(memory::lower(b, i, id == Module::KERNEL, argument_bytes))
-                }
+                Instruction::Memory(i) => report(memory::lower(
+                    b,
+                    i,
+                    id == Module::KERNEL,
+                    argument_bytes,
+                    module.options,
+                )),
                 Instruction::Stack(i) => report(stack::lower(b, i)),
                 Instruction::Synchronize(i) => report(sync::lower(b, i, counted)),
                 Instruction::Video(i) => report(video::lower(b, i)),

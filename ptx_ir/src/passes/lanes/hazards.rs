@@ -10,10 +10,14 @@
 //! Lanes that run one meeting with masks that overlap but differ are a hazard too: some must wait for
 //! a later meeting.
 //!
+//! Where a wave holds two warps, a second search does the same for the branches at which those may
+//! disagree, with the barriers of the whole block as the only meetings.
+//!
 //! Expects: SSA form, with each meeting in a block of its own.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::counted::is_look;
 use super::sites::Site;
 use crate::analysis::definitions::Definitions;
 use crate::analysis::divergence::{Divergence, Outlook};
@@ -51,7 +55,7 @@ enum Risk {
     Real,
 }
 
-pub(super) fn find(function: &Function, has_stack: bool) -> Hazards {
+pub(super) fn find(function: &Function, has_stack: bool, has_neighbours: bool) -> Hazards {
     let (flow, definitions) = (&Flow::new(function), &Definitions::new(function));
     let polling = flow.loops.iter().filter(|each| polls(flow, definitions, each));
     let polling: FxHashMap<_, _> = polling.map(|each| (each.header, each)).collect();
@@ -61,8 +65,18 @@ pub(super) fn find(function: &Function, has_stack: bool) -> Hazards {
     }
     let [possible, likely] = [Outlook::Possible, Outlook::Likely]
         .map(|outlook| Divergence::new(flow, definitions, outlook, has_stack));
-    let search =
-        Search { flow, definitions, sites: Site::all(flow, definitions, &possible), polling };
+    let sites = Site::all(flow, definitions, &possible);
+    let mut barriers = sites.clone();
+    barriers.retain(|_, site| site.meeting.is_whole_barrier());
+    let search = Search { flow, definitions, sites, polling: &polling };
+    let between_warps = Search { sites: barriers, ..search };
+    let in_wave = (has_neighbours && !(between_warps.sites.is_empty() && polling.is_empty()))
+        .then(|| Divergence::across_wave(flow, definitions, has_stack));
+    // Warps are meant to part at any such branch, so no risk is remote.
+    let splits_wave = |block| {
+        in_wave.as_ref().is_some_and(|divergence| divergence.at(block))
+            && between_warps.at_branch(block, true) != Risk::None
+    };
 
     let (mut after_hazard, mut needs_watching) = (FxHashSet::default(), false);
     for &block in &flow.cfg.order {
@@ -70,6 +84,8 @@ pub(super) fn find(function: &Function, has_stack: bool) -> Hazards {
             _ if after_hazard.contains(&block) => continue,
             // Taking turns is always right.
             _ if flow.is_exhausted() => Risk::Real,
+            _ if splits_wave(block) => Risk::Real,
+            Some(site) if is_look(site.meeting) => Risk::Real,
             Some(site) => search.at_meeting(block, site),
             None if possible.at(block) => search.at_branch(block, likely.at(block)),
             None => Risk::None,
@@ -116,7 +132,7 @@ struct Search<'a> {
     definitions: &'a Definitions<'a>,
     sites: FxHashMap<Block, Site>,
     /// By header.
-    polling: FxHashMap<Block, &'a Loop>,
+    polling: &'a FxHashMap<Block, &'a Loop>,
 }
 
 impl Search<'_> {
@@ -260,6 +276,9 @@ impl Search<'_> {
 fn writes(function: &Function, block: Block) -> bool {
     function.blocks[block].insts.iter().any(|inst| match inst.op {
         Op::Store(_) => function.ty(inst.args[0]).space() != Some(Space::Local),
+        Op::Meeting(Meeting::Barrier(role, _)) => {
+            matches!(role, BarrierRole::Arrive | BarrierRole::Enter)
+        }
         _ => matches!(inst.op, Op::Atomic(..) | Op::CompareExchange(_) | Op::Call(_)),
     })
 }

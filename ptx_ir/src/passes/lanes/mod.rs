@@ -8,8 +8,11 @@
 //! have none and stay as they are. Where it is likely, `schedule` makes the lanes take turns. Where
 //! it is only possible, or hidden deep in a recursion, `watch` fails the launch if it happens.
 //!
+//! Two warps in one wave are the same problem one size up: barriers are their meetings.
+//!
 //! Expects: no PTX instructions, and no phis.
 
+mod counted;
 mod flatten;
 mod hazards;
 mod lockers;
@@ -25,6 +28,10 @@ use crate::ir::{Function, Meeting, Module, Op, Storage};
 
 pub(crate) fn run(module: &mut Module) -> Outcome {
     module.functions.values_mut().for_each(drop_needless_alignment);
+    let has_neighbours = module.has_neighbours();
+    if has_neighbours {
+        counted::split_waits(module);
+    }
     let calls = CallGraph::new(module);
     let meeting = calls.reaching(|op| matches!(op, Op::Meeting(_)));
     let mut waiting = calls.reaching(observes);
@@ -39,7 +46,7 @@ pub(crate) fn run(module: &mut Module) -> Outcome {
     ssa::construct(&mut in_ssa);
     let has_stack = module.variables.values().any(|variable| variable.storage == Storage::Local)
         || module.functions.values().any(|function| function.frame.is_some());
-    let hazards = hazards::find(&in_ssa, has_stack);
+    let hazards = hazards::find(&in_ssa, has_stack, has_neighbours);
     let hides_meetings =
         in_ssa.instructions().any(|inst| matches!(inst.op, Op::Call(f) if meeting.contains(&f)));
 

@@ -4,11 +4,14 @@
 //! hub the head of a loop, so each turn begins with all the warp's lanes there. It holds the meetings
 //! whose members are all waiting, whichever instructions they came from, and then sends on every
 //! lane that can go on. The code between two waits keeps its shape.
+//!
+//! Two warps in one wave share the hub, where a barrier of the whole block waits for both.
 
 use cranelift_entity::SecondaryMap;
 use kernel_abi::Stop;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::counted;
 use super::hazards::Yields;
 use super::lockers::{self, Resumption};
 use crate::builder::Builder;
@@ -35,9 +38,11 @@ struct Scheduler {
     /// The place of the resumption that leads to a block.
     places: FxHashMap<Block, usize>,
     desks: Vec<Desk>,
+    has_neighbours: bool,
 }
 
 pub(super) fn kernel(module: &mut Module, yields: &Yields) {
+    let has_neighbours = module.has_neighbours();
     let function = &mut module.functions[Module::KERNEL];
     let edges = edges_to_cut(function, yields);
     let meetings: Vec<_> =
@@ -49,7 +54,8 @@ pub(super) fn kernel(module: &mut Module, yields: &Yields) {
         let [place, awaited, members] =
             ["place", "awaited", "members"].map(|name| b.new_register(name, Ty::I32));
         let (resumptions, places, desks) = Default::default();
-        let mut scheduler = Scheduler { place, awaited, members, resumptions, places, desks };
+        let mut scheduler =
+            Scheduler { place, awaited, members, resumptions, places, desks, has_neighbours };
         for (from, to) in edges {
             let (mut end, detour) = (b.extend(from), b.new_block());
             end.retarget(to, detour);
@@ -155,11 +161,14 @@ impl Scheduler {
         b.extend(hub);
         // LLVM would otherwise thread each jump straight to where the lane goes on.
         b.effect(Op::Warp(WarpOp::Meet), &[]);
+        let (last, earlier) = self.resumptions.split_last().expect("some lane yields");
+        if self.desks.iter().any(|desk| counted::is_look(desk.meeting)) {
+            let has_work = b.ne(b.get(self.place), earlier.len() as u32);
+            b.when(b.eq(b.ballot(has_work), 0), || counted::leave(b));
+        }
         if !self.desks.is_empty() {
             let (awaited, members) = (b.get(self.awaited), b.get(self.members));
-            let alike = b.equal_lanes(b.flatten(b.pack(&[awaited, members])));
-            let is_ready = b.eq(b.and(b.and(members, b.active_lanes()), b.not(alike)), 0);
-            b.stop_if(b.eq(b.ballot(is_ready), 0), Stop::Deadlock);
+            let is_ready = self.is_ready(b, awaited, members);
             for (number, Desk { meeting, args, results }) in (1_u32..).zip(&self.desks) {
                 b.when(b.and(is_ready, b.eq(awaited, number)), || {
                     let args: Vec<_> =
@@ -172,12 +181,31 @@ impl Scheduler {
             }
             b.jump_if(b.not(is_ready), hub);
         }
-        let (last, earlier) = self.resumptions.split_last().expect("some lane yields");
         let place = b.get(self.place);
         for (number, resumption) in (0_u32..).zip(earlier) {
             b.jump_if(b.eq(place, number), resumption.arrival);
         }
         b.end(Terminator::Jump(last.arrival));
+    }
+
+    /// Whether all that the lane waits for are here. If that holds for no lane, the launch fails.
+    fn is_ready(&self, b: &Builder, awaited: Value, members: Value) -> Value {
+        let alike = b.equal_lanes(b.flatten(b.pack(&[awaited, members])));
+        let mut is_ready = b.eq(b.and(b.and(members, b.active_lanes()), b.not(alike)), 0);
+        let mut is_stuck = b.eq(b.ballot(is_ready), 0);
+        if self.has_neighbours {
+            for (number, desk) in (1_u32..).zip(&self.desks) {
+                if desk.meeting.is_whole_barrier() {
+                    let is_here = b.eq(awaited, number);
+                    let is_early = b.and(is_here, b.in_neighbour(b.not(is_here)));
+                    is_ready = b.and(is_ready, b.not(is_early));
+                }
+            }
+            let goes_on = b.or(b.ne(b.ballot(is_ready), 0), b.in_neighbour(is_ready));
+            is_stuck = b.or(is_stuck, b.not(goes_on));
+        }
+        b.stop_if(is_stuck, Stop::Deadlock);
+        is_ready
     }
 }
 

@@ -9,6 +9,7 @@ use crate::analysis::divergence::Divergence;
 use crate::analysis::flow::Flow;
 use crate::ir::*;
 
+#[derive(Clone)]
 pub(super) struct Site {
     pub meeting: Meeting,
     members: Option<u128>,

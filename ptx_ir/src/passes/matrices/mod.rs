@@ -18,6 +18,7 @@ mod editor;
 mod layout;
 mod loads;
 mod native;
+mod neighbours;
 mod order;
 mod pairing;
 mod parts;
@@ -25,6 +26,7 @@ mod portable;
 pub(super) mod quad_pairs;
 mod threads;
 mod unit;
+mod widening;
 
 use editor::edit;
 use unit::Unit;
@@ -33,23 +35,30 @@ use super::{Outcome, dead_code};
 use crate::ir::*;
 
 pub(crate) fn run(module: &mut Module) -> Outcome {
+    let has_neighbours = module.has_neighbours();
     let Module { functions, variables, signature, options, .. } = module;
-    let unit = options.matrix_unit.map(Unit::new);
-    let has_matrices = |function: &&mut Function| {
+    let unit = options.matrix_unit.and_then(Unit::new);
+    let has_dots = options.matrix_unit == Some(MatrixUnit::Dots);
+    let has_matrices = |(_, function): &(_, &mut Function)| {
         function.instructions().any(|inst| matches!(inst.op, Op::Matrix(_)))
     };
-    for function in functions.values_mut().filter(has_matrices) {
+    for (id, function) in functions.iter_mut().filter(has_matrices) {
         dead_code::sweep(function);
         let edges = edges::split(function);
-        if let Some(unit) = &unit {
+        let apart = match has_neighbours && unit.is_some() {
+            true => neighbours::find(function, id == Module::KERNEL),
+            false => neighbours::Apart::default(),
+        };
+        let unit = unit.as_ref().filter(|unit| apart.is_empty() || unit.can_spare_neighbour());
+        if let Some(unit) = unit {
             pairing::run(function, unit);
-            let held = edit(function, variables, |editor| native::run(editor, unit));
+            let held = edit(function, variables, |editor| native::run(editor, unit, &apart));
             edit(function, variables, |editor| collect::run(editor, unit, &held));
             order::delay_loads(function);
         }
         edit(function, variables, |editor| {
-            loads::expand(editor, unit.as_ref(), signature.required_block);
-            portable::expand(editor);
+            loads::expand(editor, unit, signature.required_block);
+            portable::expand(editor, has_dots);
         });
         dead_code::sweep(function);
         edges::rejoin(function, edges);

@@ -8,10 +8,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::editor::{Editor, Place};
 use super::layout::{Layout, convert, convert_if};
+use super::neighbours::Apart;
 use super::order::ends_run;
 use super::parts::Part;
-use super::portable::widen;
-use super::unit::{BLOCK, Unit};
+use super::unit::{BLOCK, Step, Unit};
+use super::widening::widen;
 use crate::builder::Builder;
 use crate::ir::*;
 
@@ -49,6 +50,7 @@ enum Source<'a> {
 struct Finder<'e, 'a> {
     editor: &'e Editor<'a>,
     unit: &'e Unit,
+    apart: &'e Apart,
     /// With the block from which on each is there.
     found: FxHashMap<Fragment, Vec<(Block, Value)>>,
     /// Phis that have a value, but no instruction yet.
@@ -56,11 +58,11 @@ struct Finder<'e, 'a> {
     held: Held,
 }
 
-pub(super) fn run(editor: &Editor, unit: &Unit) -> Held {
+pub(super) fn run(editor: &Editor, unit: &Unit, apart: &Apart) -> Held {
     let (found, unfinished, held) = Default::default();
-    let mut finder = Finder { editor, unit, found, unfinished, held };
+    let mut finder = Finder { editor, unit, apart, found, unfinished, held };
     let products = editor.instructions().filter_map(|(place, inst)| match inst.op {
-        Op::Matrix(MatrixOp::Product(factors, tiling)) if unit.words(factors).is_some() => {
+        Op::Matrix(MatrixOp::Product(factors, tiling)) if unit.step(factors).is_some() => {
             Some((place, inst, factors, tiling))
         }
         _ => None,
@@ -133,21 +135,31 @@ impl<'a> Finder<'_, 'a> {
             .unzip();
         let mut total = self.find(self.sums(sums, tiling), place.block);
 
-        let count = self.unit.words(factors).expect("only such products come here");
-        let as_multiplied = if let Factors::Fp8(_) = factors { Factors::F16 } else { factors };
-        let op = Op::Matrix(MatrixOp::Native(as_multiplied, editor.function.ty(sums[0]).scalar));
+        let Step { factors: as_multiplied, words: counts } =
+            self.unit.step(factors).expect("only such products come here");
+        let op = Op::Matrix(MatrixOp::Native(NativeProduct {
+            factors: as_multiplied,
+            sums: editor.function.ty(sums[0]).scalar,
+            spares_neighbour: self.apart.contains(&place.block),
+        }));
         editor.at(place, |b| {
             let [first, second] =
                 [(Side::First, first), (Side::Second, second)].map(|(side, panels)| {
-                    let words = panels.into_iter().flat_map(|panel| b.lanes(panel));
-                    let mut words: Vec<_> =
-                        words.flat_map(|word| widen(b, factors, side, word)).collect();
-                    words.resize(words.len().max(count), b.i32(0));
+                    let mut words = Vec::new();
+                    for panel in panels {
+                        // One that doubles becomes two panels, so that both sides keep one order.
+                        let wider = |word| widen(b, [factors, as_multiplied], side, word);
+                        let parts: Vec<_> = b.lanes(panel).into_iter().map(wider).collect();
+                        for index in 0..parts[0].len() {
+                            words.extend(parts.iter().map(|part| part[index]));
+                        }
+                    }
+                    words.resize(words.len().max(counts[side as usize]), b.i32(0));
                     words
                 });
-            let steps = first.len() / count;
-            for (step, (first, second)) in first.chunks(count).zip(second.chunks(count)).enumerate()
-            {
+            let steps = first.len() / counts[0];
+            let pairs = first.chunks(counts[0]).zip(second.chunks(counts[1]));
+            for (step, (first, second)) in pairs.enumerate() {
                 let next = if step + 1 == steps { result } else { b.new_value(b.ty(result)) };
                 b.emit_into(op.clone(), &[b.pack(first), b.pack(second), total], &[next]);
                 total = next;

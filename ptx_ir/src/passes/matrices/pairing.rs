@@ -80,7 +80,7 @@ impl Pairing<'_> {
 
     fn single(&self, index: usize, inst: &Inst) -> Option<Single> {
         let Op::Matrix(op @ MatrixOp::Product(factors, tiling)) = inst.op else { return None };
-        self.unit.words(factors).filter(|_| tiling.columns == 1)?;
+        self.unit.step(factors).filter(|_| tiling.columns == 1)?;
         let [first, _, sums] = tiling.split(&inst.args);
         let source = Part::all(self.definitions, &sums[..1], 16)[0].value;
         let first_factor = Part::all(self.definitions, first, 16);

@@ -2,18 +2,16 @@
 
 use super::editor::Editor;
 use super::layout::{Bit, Layout, convert, position};
+use super::widening::widen;
 use crate::builder::Builder;
 use crate::ir::*;
 
-/// The bits of an f32 that a tf32 has.
-const TF32_BITS: u32 = 0xffff_e000;
-
-pub(super) fn expand(editor: &Editor) {
+pub(super) fn expand(editor: &Editor, has_dots: bool) {
     for (place, inst) in editor.instructions() {
         let Op::Matrix(MatrixOp::Product(factors, tiling)) = inst.op else { continue };
         editor.b.set_span(inst.span);
         let sums = editor.at(place, |b| {
-            let accumulate = |sum, words| accumulate(b, factors, sum, words);
+            let accumulate = |sum, words| accumulate(b, factors, has_dots, sum, words);
             multiply(b, tiling.split(&inst.args), &Layout::of_product(tiling), accumulate)
         });
         inst.results.iter().zip(sums).for_each(|(&old, new)| editor.replace(old, new));
@@ -47,64 +45,38 @@ pub(super) fn multiply(
     sums.iter().enumerate().map(total).collect()
 }
 
-fn accumulate(b: &Builder, factors: Factors, sum: Value, words: [Value; 2]) -> Value {
-    let fma = |sum, (x, y)| b.any_mode().fma(x, y, sum);
-    let both = |split: &dyn Fn(Side, Value) -> Vec<Value>| {
-        split(Side::First, words[0]).into_iter().zip(split(Side::Second, words[1]))
+fn accumulate(
+    b: &Builder,
+    factors: Factors,
+    has_dots: bool,
+    sum: Value,
+    words: [Value; 2],
+) -> Value {
+    let wide = match factors {
+        Factors::Fp8(_) => Factors::F16,
+        Factors::Int(_, signs) => Factors::Int(8, signs),
+        _ => factors,
     };
-    let dot = |signs: [Signedness; 2]| {
-        move |sum, (x, y)| b.int(IntOp::DotBytes(signs[0], signs[1]), &[x, y, sum])
+    let of_halves = |sum, words: [Value; 2], scalar| {
+        let [first, second] = words.map(|word| b.lanes(b.bitcast(word, Ty { scalar, lanes: 2 })));
+        let (f, pairs) = (b.any_mode(), first.into_iter().zip(second));
+        pairs
+            .fold(sum, |sum, (x, y)| f.fma(f.resize(x, Scalar::F32), f.resize(y, Scalar::F32), sum))
     };
-    let halves = |word, scalar| {
-        let elements = b.lanes(b.bitcast(word, Ty { scalar, lanes: 2 })).into_iter();
-        elements.map(|element| b.any_mode().resize(element, Scalar::F32))
+    let step = |sum, (x, y)| match wide {
+        Factors::F16 if has_dots => {
+            let dot = NativeProduct { factors: wide, sums: Scalar::F32, spares_neighbour: false };
+            let total = b.emit(Op::Matrix(MatrixOp::Native(dot)), &[x, y, b.flatten(sum)], Ty::I32);
+            b.bitcast(total, Ty::F32)
+        }
+        Factors::F16 | Factors::Fp8(_) => of_halves(sum, [x, y], Scalar::F16),
+        Factors::Bf16 => of_halves(sum, [x, y], Scalar::Bf16),
+        Factors::Tf32 => b.any_mode().fma(b.bitcast(x, Ty::F32), b.bitcast(y, Ty::F32), sum),
+        Factors::F64(rounding) => b.floats(FloatMode::IEEE.rounded(rounding)).fma(x, y, sum),
+        Factors::Int(_, [first, second]) => b.int(IntOp::DotBytes(first, second), &[x, y, sum]),
+        Factors::Bits(op) => b.add(sum, b.int(IntOp::CountOnes, &[b.int(op, &[x, y])])),
     };
-    match factors {
-        Factors::F16 | Factors::Fp8(_) => {
-            let split = |side, word| {
-                widen(b, factors, side, word).into_iter().flat_map(|word| halves(word, Scalar::F16))
-            };
-            both(&|side, word| split(side, word).collect()).fold(sum, fma)
-        }
-        Factors::Bf16 => both(&|_, word| halves(word, Scalar::Bf16).collect()).fold(sum, fma),
-        Factors::Tf32 => {
-            both(&|_, word| vec![b.bitcast(b.and(word, TF32_BITS), Ty::F32)]).fold(sum, fma)
-        }
-        Factors::F64(rounding) => {
-            b.floats(FloatMode::IEEE.rounded(rounding)).fma(words[0], words[1], sum)
-        }
-        Factors::Int(8, signs) => dot(signs)(sum, words.into()),
-        Factors::Int(_, signs) => {
-            both(&|side, word| nibbles_as_bytes(b, word, signs[side as usize]))
-                .fold(sum, dot(signs))
-        }
-        Factors::Bits(op) => b.add(sum, b.int(IntOp::CountOnes, &[b.int(op, &words)])),
-    }
-}
-
-/// The even nibbles, and the odd ones.
-fn nibbles_as_bytes(b: &Builder, word: Value, sign: Signedness) -> Vec<Value> {
-    let extend = |shifted| match b.and(shifted, 0x0f0f_0f0f) {
-        bytes if sign == Signedness::Signed => b.or(bytes, b.mul(b.and(bytes, 0x0808_0808), 0x1e)),
-        bytes => bytes,
-    };
-    vec![extend(word), extend(b.shr(word, 4))]
-}
-
-/// A word of fp8 as two of f16, which holds each exactly. Any other word stays as it is.
-pub(super) fn widen(b: &Builder, factors: Factors, side: Side, word: Value) -> Vec<Value> {
-    let Factors::Fp8(formats) = factors else { return vec![word] };
-    let from_high_bytes = |word| match formats[side as usize] {
-        Fp8::E5m2 => b.and(word, 0xff00_ff00_u32),
-        Fp8::E4m3 => {
-            let magnitudes = b.shr(b.and(word, 0x7f00_7f00), 1);
-            // Only a NaN, which is all ones, carries into the top bit of the exponent.
-            let nans = b.and(b.add(magnitudes, 0x0080_0080), 0x4000_4000);
-            let bits = b.or(b.or(magnitudes, nans), b.and(word, 0x8000_8000_u32));
-            let halves = b.bitcast(bits, Ty { scalar: Scalar::F16, lanes: 2 });
-            // The two formats' exponents are biased by 7 and by 15.
-            b.flatten(b.ieee().mul(halves, 256.0))
-        }
-    };
-    vec![from_high_bytes(b.shl(word, 8)), from_high_bytes(word)]
+    let [first, second] = [Side::First, Side::Second]
+        .map(|side| widen(b, [factors, wide], side, words[side as usize]));
+    first.into_iter().zip(second).fold(sum, step)
 }

@@ -4,7 +4,8 @@ use std::mem::discriminant;
 
 use super::layout::Bit::{self, *};
 use super::layout::Layout;
-use crate::ir::{Factors, MatrixUnit, Side, Tiling};
+use crate::ir::MatrixUnit::*;
+use crate::ir::{Factors, MatrixUnit, Side, Signedness, Tiling};
 
 /// What one instruction of a unit computes, with one tile's depth.
 pub(super) const BLOCK: Tiling = Tiling { rows: 2, columns: 2, depth: 1 };
@@ -17,40 +18,73 @@ pub(super) struct Unit {
     pub sums: Layout,
 }
 
-/// The layouts of the two panels and of the sums, as AMD documents them.
-fn documented(design: MatrixUnit) -> [Layout; 3] {
-    match design {
-        MatrixUnit::Rdna3 => [
-            Layout::new([Row(0), Row(1), Row(2), Row(3), Repeat], [Depth(0), Depth(1)]),
-            Layout::new([Column(0), Column(1), Column(2), Column(3), Repeat], [Depth(0), Depth(1)]),
-            Layout::new(
-                [Column(0), Column(1), Column(2), Column(3), Row(0)],
-                [Row(1), Row(2), Row(3)],
-            ),
+/// How a unit multiplies one kind of factors.
+#[derive(Clone, Copy)]
+pub(super) struct Step {
+    /// Those factors themselves, or a wider kind that holds each exactly.
+    pub factors: Factors,
+    /// The words of each factor that a lane gives to one step.
+    pub words: [usize; 2],
+}
+
+/// The layouts of the two panels and of the sums. Any order of depth will do, if both panels have it.
+fn documented(design: MatrixUnit) -> Option<[Layout; 3]> {
+    let across = |side: fn(u32) -> Bit, last| [side(0), side(1), side(2), side(3), last];
+    let repeated = |side| Layout::new(across(side, Repeat), [Depth(0), Depth(1)]);
+    let halved = |side| Layout::new(across(side, Depth(1)), [Depth(0)]);
+    let upper_rows_apart = Layout::new(across(Column, Row(3)), [Row(0), Row(1), Row(2)]);
+    Some(match design {
+        Dots => return None,
+        Rdna3 => [
+            repeated(Row),
+            repeated(Column),
+            Layout::new(across(Column, Row(0)), [Row(1), Row(2), Row(3)]),
         ],
-    }
+        Rdna4 => [halved(Row), halved(Column), upper_rows_apart],
+        // Of MFMA's shapes, only 4×4 keeps a warp's matrices in its own lanes. Each four lanes compute
+        // one such block, with the first factor of any four among their sixteen.
+        Cdna1 | Cdna2 => [
+            Layout::new([Row(0), Row(1), Row(2), Depth(1), Row(3)], [Depth(0)]),
+            repeated(Column),
+            upper_rows_apart,
+        ],
+    })
 }
 
 impl Unit {
-    pub fn new(design: MatrixUnit) -> Self {
-        let layouts = documented(design);
+    pub fn new(design: MatrixUnit) -> Option<Self> {
+        let layouts = documented(design)?;
         let names = renaming(&layouts[2]);
         let rename = |bit| names.iter().find(|(own, _)| *own == bit).map_or(bit, |&(_, name)| name);
         let [first, second, sums] = layouts.map(|layout| layout.renamed(rename));
-        Self { design, panels: [first, second], sums }
+        Some(Self { design, panels: [first, second], sums })
     }
 
     pub fn panel(&self, side: Side) -> &Layout {
         &self.panels[side as usize]
     }
 
-    /// The words of each factor that one instruction takes, if the unit can multiply these.
-    pub fn words(&self, factors: Factors) -> Option<usize> {
-        match (self.design, factors) {
-            (MatrixUnit::Rdna3, Factors::F16 | Factors::Bf16 | Factors::Fp8(_)) => Some(8),
-            (MatrixUnit::Rdna3, Factors::Int(bits, _)) => Some(bits as usize / 2),
-            (MatrixUnit::Rdna3, Factors::Tf32 | Factors::F64(_) | Factors::Bits(_)) => None,
-        }
+    /// LLVM can set aside only ordinary registers for the whole wave.
+    pub fn can_spare_neighbour(&self) -> bool {
+        self.design != Cdna1
+    }
+
+    /// Nothing, if the unit cannot multiply these.
+    pub fn step(&self, given: Factors) -> Option<Step> {
+        use Factors::*;
+        const SIGNED: [Signedness; 2] = [Signedness::Signed; 2];
+        let (factors, words) = match (self.design, given) {
+            (Rdna3, F16 | Bf16) => (given, [8, 8]),
+            (Rdna3, Fp8(_)) => (F16, [8, 8]),
+            (Rdna3, Int(bits, _)) => (given, [bits as usize / 2; 2]),
+            (Rdna4, F16 | Bf16) => (given, [4, 4]),
+            (Rdna4, Fp8(_) | Int(..)) => (given, [2, 2]),
+            (Cdna1 | Cdna2, F16 | Bf16 | Tf32 | Int(8, SIGNED)) => (given, [2, 4]),
+            (Cdna1 | Cdna2, Fp8(_)) => (F16, [2, 4]),
+            (Cdna1 | Cdna2, Int(4, _)) => (Int(8, SIGNED), [2, 4]),
+            _ => return None,
+        };
+        Some(Step { factors, words })
     }
 }
 

@@ -46,13 +46,17 @@ pub(super) fn keep_counts(module: &mut Module) {
                 });
                 fenced(b, Op::Barrier, Scope::Block);
             });
-            b.before_return(|_| {
-                b.when(b.is_leader(), || {
-                    b.atomic(AtomicOp::Add, counts(b, ENDED_WARPS), b.i32(1), SYNCHRONIZING);
-                });
-            });
+            b.before_return(|_| note_end(b));
         }
     }
+}
+
+/// Each warp has a bit, so it may do this twice.
+fn note_end(b: &Builder) {
+    b.when(b.is_leader(), || {
+        let own = b.shl(b.i32(1), b.warp_id());
+        b.atomic(AtomicOp::Or, counts(b, ENDED_WARPS), own, SYNCHRONIZING);
+    });
 }
 
 pub(super) fn expand(
@@ -69,18 +73,28 @@ pub(super) fn expand(
             fenced(b, Op::Barrier, Scope::Block);
             Vec::new()
         }
+        (BarrierKind::Counted, BarrierRole::Leave) => {
+            note_end(b);
+            Vec::new()
+        }
         (BarrierKind::Counted, _) => {
             let word = b.advance(counts(b, 0), b.mul(b.and(id, BARRIERS - 1), 8));
             let barrier = Counted { b, word, threads };
-            let (waits, own) =
-                (role != BarrierRole::Arrive, b.shl(b.i64(1), b.fit(b.warp_id(), 64)));
+            let own = b.shl(b.i64(1), b.fit(b.warp_id(), 64));
             let arrival = b.or(b.shl(b.fit(votes(), 64), TALLY), 1_u64 << ARRIVALS);
             let (leader, tally) = (b.first_lane(b.active_lanes()), b.mutable(b.i32(0)));
             fenced(b, Op::Warp(WarpOp::Meet), Scope::Block);
-            b.when(b.eq(b.lane_id(), leader), || {
-                barrier.add(if waits { b.or(arrival, own) } else { arrival });
-                if waits {
-                    b.set(tally, barrier.wait());
+            b.when(b.eq(b.lane_id(), leader), || match role {
+                BarrierRole::Arrive => barrier.add(arrival),
+                BarrierRole::Enter => barrier.add(b.or(arrival, own)),
+                BarrierRole::Look => b.set(tally, barrier.look()),
+                _ => {
+                    barrier.add(b.or(arrival, own));
+                    b.repeat(|| {
+                        let letter = barrier.look();
+                        b.set(tally, b.sub(letter, 1));
+                        b.eq(letter, 0)
+                    });
                 }
             });
             fenced(b, Op::Warp(WarpOp::Meet), Scope::Block);
@@ -116,7 +130,8 @@ impl Counted<'_, '_> {
         let sizes = [Axis::X, Axis::Y, Axis::Z].map(|axis| b.query(Query::BlockSize(axis)));
         let warps = |threads| b.shr(b.add(threads, 31), 5);
         let ended = b.atomic_load(counts(b, ENDED_WARPS), Ty::I32, RELAXED);
-        let live = b.sub(warps(b.mul(b.mul(sizes[0], sizes[1]), sizes[2])), ended);
+        let all = warps(b.mul(b.mul(sizes[0], sizes[1]), sizes[2]));
+        let live = b.sub(all, b.int(IntOp::CountOnes, &[ended]));
         b.select(b.eq(self.threads, 0), live, warps(self.threads))
     }
 
@@ -144,19 +159,22 @@ impl Counted<'_, '_> {
         );
     }
 
-    /// Gives the tally. Once a warp has trapped, the launch has failed and nothing waits for it.
-    fn wait(&self) -> Value {
+    /// Gives one more than the tally, or 0 if it is too early. Once a warp has trapped, the launch
+    /// has failed and nothing waits for it.
+    fn look(&self) -> Value {
         let (b, mailbox) = (self.b, self.mailbox(self.b.warp_id()));
         let is_empty = |word| b.eq(b.atomic_load(word, Ty::I32, RELAXED), 0);
-        b.repeat_while(
-            || b.and(is_empty(mailbox), is_empty(counts(b, HAS_STOPPED))),
-            || {
-                b.effect(Op::Sleep, &[]);
-                // The warps that it waits for may have ended since.
-                b.when(b.eq(self.threads, 0), || self.add(b.i64(0)));
-            },
-        );
-        b.sub(b.atomic(AtomicOp::Exchange, mailbox, b.i32(0), SYNCHRONIZING), 1)
+        let rest = || {
+            b.effect(Op::Sleep, &[]);
+            // The warps that it waits for may have ended since.
+            b.when(b.eq(self.threads, 0), || self.add(b.i64(0)));
+            b.i32(0)
+        };
+        let collect = || {
+            let letter = b.atomic(AtomicOp::Exchange, mailbox, b.i32(0), SYNCHRONIZING);
+            b.binary(IntOp::Max(Signedness::Unsigned), letter, 1)
+        };
+        b.either(b.and(is_empty(mailbox), is_empty(counts(b, HAS_STOPPED))), rest, collect)
     }
 
     fn mailbox(&self, warp: Value) -> Value {
