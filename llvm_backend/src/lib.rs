@@ -74,3 +74,19 @@ pub fn generate(module: &Module, target: &Target, stage: Stage) -> Result<Vec<u8
 fn internal(cause: impl std::fmt::Display) -> CompileError {
     CompileError::Internal(format!("error: {cause}"))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::target::Design;
+
+    #[test]
+    fn a_kernel_that_llvm_drops_is_an_error() {
+        let design: &Design = Target::named("gfx1100").unwrap().design;
+        let mistaken = Target { name: "gfx942", products: "", design };
+        let text = ".version 8.0 .target sm_75 .address_size 64 .entry k() {}";
+        let module = ptx_ir::translate("k.ptx", text, "k").unwrap();
+        let error = generate(&module, &mistaken, Stage::Object).unwrap_err().to_string();
+        assert!(error.contains("LLVM left `k` out of the code object"), "{error}");
+    }
+}

@@ -36,6 +36,9 @@ struct Arguments {
     /// Multiplies the number of inputs
     #[arg(long, default_value_t = Sampling::default().depth)]
     depth: NonZeroUsize,
+    /// Run only one case in so many, which the seed chooses
+    #[arg(long, value_name = "N", default_value_t = NonZeroUsize::MIN)]
+    one_in: NonZeroUsize,
     /// The numbers of the random programs: from FIRST, and below END
     #[arg(long, num_args = 2, value_names = ["FIRST", "END"])]
     programs: Vec<u32>,
@@ -62,7 +65,7 @@ struct Arguments {
     stride: Option<NonZeroU32>,
 }
 
-const SELECTION: [&str; 5] = ["filter", "family", "up_to", "depth", "programs"];
+const SELECTION: [&str; 6] = ["filter", "family", "up_to", "depth", "one_in", "programs"];
 
 fn main() -> Result<ExitCode> {
     let arguments = Arguments::parse();
@@ -113,6 +116,7 @@ impl Arguments {
         }
         let filter = self.filter.as_deref().unwrap_or_default();
         let cases = cases.matching(filter).up_to(self.up_to.unwrap_or(Target::NEWEST));
+        let cases = cases.sample(self.one_in, self.seed);
         ensure!(cases.names().next().is_some(), "no case's name contains {filter:?}: see --list");
         Ok(cases)
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use itertools::Itertools;
-use test_support::{Outcome, Sandbox, dist};
+use test_support::{OTHER_PROCESSORS, Outcome, Sandbox, dist};
 
 fn suite(sandbox: &Sandbox) -> Command {
     let mut suite = sandbox.command(dist().suite());
@@ -63,6 +63,41 @@ families!(
 fn matrix_without_the_matrix_unit() {
     let (sandbox, family) = (Sandbox::new(), ["--family", "matrix"]);
     Outcome::of(suite(&sandbox).args(family).env("CUPROUS_MATRIX", "portable")).assert_passed();
+}
+
+/// Each gets another sample. `cargo xtask sweep processors` runs all.
+mod a_sample_on {
+    use super::*;
+
+    fn check(processor: &str) {
+        let seed = OTHER_PROCESSORS.iter().position(|&other| other == processor).unwrap();
+        let sample = ["--one-in", "20", "--seed", &seed.to_string()];
+        Outcome::of(suite(&Sandbox::on(processor)).args(sample)).assert_passed();
+    }
+
+    macro_rules! processors {
+        ($($processor:ident),*) => {
+            $(
+                #[test]
+                fn $processor() {
+                    check(stringify!($processor));
+                }
+            )*
+
+            #[test]
+            fn every_other_processor() {
+                assert_eq!(OTHER_PROCESSORS, [$(stringify!($processor)),*]);
+            }
+        };
+    }
+
+    processors!(gfx906, gfx90a, gfx942, gfx1030, gfx1201);
+}
+
+#[test]
+fn two_warps_in_a_wave_wait_for_each_other() {
+    let families = ["--family", "barrier", "--family", "waiting"];
+    Outcome::of(suite(&Sandbox::on("gfx942")).args(families)).assert_passed();
 }
 
 #[test]

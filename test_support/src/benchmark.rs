@@ -10,7 +10,8 @@ use rustix::thread::{CpuSet, sched_getcpu, sched_setaffinity};
 use serde::Deserialize;
 
 use crate::{
-    Cuda, Outcome, Sandbox, build, dist, program_source, target_dir, tools, workspace_dir,
+    Cuda, Outcome, Sandbox, USUAL_PROCESSOR, build, dist, program_source, target_dir, tools,
+    workspace_dir,
 };
 
 pub const CUDA: Cuda = Cuda::V13;
@@ -61,11 +62,15 @@ impl Cost {
 
 /// Runs every kernel both ways on the software GPU. Only runs with right results count.
 pub fn count() -> Vec<Kernel> {
+    count_on(USUAL_PROCESSOR)
+}
+
+pub fn count_on(processor: &str) -> Vec<Kernel> {
     let mut kernels = Vec::new();
     for source in PORTABLE_PROGRAMS.map(program_source).into_iter().chain([main_source()]) {
-        let sandbox = Sandbox::new();
+        let sandbox = Sandbox::on(processor);
         let ours = costs(sandbox.preloaded(build::nvcc(CUDA, &source, &[])));
-        let native = costs(sandbox.command(build::hip_program(&source)));
+        let native = costs(sandbox.command(build::hip_program_for(processor, &source)));
         kernels.extend(Kernel::pairs(ours, native));
     }
     kernels

@@ -13,6 +13,8 @@ use anyhow::{Context, Result};
 
 use crate::{Cuda, Outcome, lock, process, program_source, soft_gpu_library, target_dir, tools};
 
+const USUAL_PROCESSOR: &str = "gfx1100";
+
 /// `nvcc SOURCE FLAGS…`: with no flags, a program as a user would build it.
 pub fn nvcc(cuda: Cuda, source: &Path, flags: &[&str]) -> PathBuf {
     compile(Command::new(cuda.nvcc()).arg(source).args(flags), source)
@@ -71,9 +73,17 @@ pub fn hip_program(source: &Path) -> PathBuf {
     hip_program_on(soft_gpu_library(), source)
 }
 
-/// The same on the HIP runtime `library`, which is a path or a name that the linker finds.
+/// The same for another processor, which `CUPROUS_DEVICE` then has to name.
+pub fn hip_program_for(processor: &str, source: &Path) -> PathBuf {
+    link_hip_program(hip_compiler(processor, source), soft_gpu_library(), source)
+}
+
+/// A gfx1100 program on the HIP runtime `library`, which is a path or a name that the linker finds.
 pub fn hip_program_on(library: &Path, source: &Path) -> PathBuf {
-    let mut clang = hip_compiler(source);
+    link_hip_program(hip_compiler(USUAL_PROCESSOR, source), library, source)
+}
+
+fn link_hip_program(mut clang: Command, library: &Path, source: &Path) -> PathBuf {
     let name = library.file_name().expect("a library is a file");
     clang.arg("-no-hip-rt").arg(path_flag("-l:", name.into()));
     if let Some(folder) = library.parent().filter(|folder| !folder.as_os_str().is_empty()) {
@@ -85,16 +95,16 @@ pub fn hip_program_on(library: &Path, source: &Path) -> PathBuf {
 /// The gfx1100 code object of a HIP source's kernels.
 pub fn hip_code_object(source: &Path, flags: &[&str]) -> PathBuf {
     let device_only = ["--offload-device-only", "--no-gpu-bundle-output"];
-    compile(hip_compiler(source).args(device_only).args(flags), source)
+    compile(hip_compiler(USUAL_PROCESSOR, source).args(device_only).args(flags), source)
 }
 
 fn path_flag(flag: &str, path: PathBuf) -> OsString {
     OsString::from_iter([flag.into(), path.into_os_string()])
 }
 
-fn hip_compiler(source: &Path) -> Command {
+fn hip_compiler(processor: &str, source: &Path) -> Command {
     let mut clang = Command::new(tools::llvm("clang++"));
-    clang.args(["-O3", "--offload-arch=gfx1100", "-mcode-object-version=5"]);
+    clang.args(["-O3", &format!("--offload-arch={processor}"), "-mcode-object-version=5"]);
     // Without a version, clang declares no device maths functions.
     clang.arg("--hip-version=7.1.0");
     clang.arg(path_flag("--rocm-path=", tools::installed("hip")));

@@ -26,5 +26,5 @@ pub mod tools;
 pub use dist::{Dist, dist, soft_gpu_library};
 pub use paths::{lock, program_source, target_dir, workspace_dir};
 pub use process::Outcome;
-pub use sandbox::Sandbox;
+pub use sandbox::{OTHER_PROCESSORS, Sandbox, USUAL_PROCESSOR};
 pub use tools::Cuda;

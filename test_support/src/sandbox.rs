@@ -6,14 +6,20 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use hip_api::DeviceChoice;
 use tempfile::TempDir;
 
 use crate::{Outcome, decode_log, dist};
+
+/// What the software GPU is, unless it is told to be one of the others.
+pub const USUAL_PROCESSOR: &str = DeviceChoice::SOFT_PROCESSORS[0];
+pub const OTHER_PROCESSORS: &[&str] = DeviceChoice::SOFT_PROCESSORS.split_at(1).1;
 
 /// A temporary folder with a kernel cache of its own, which starts empty.
 #[derive(Debug)]
 pub struct Sandbox {
     dir: TempDir,
+    device: String,
 }
 
 impl Default for Sandbox {
@@ -24,7 +30,13 @@ impl Default for Sandbox {
 
 impl Sandbox {
     pub fn new() -> Self {
-        Self { dir: TempDir::with_prefix("cuprous-").expect("a temporary folder can be made") }
+        let dir = TempDir::with_prefix("cuprous-").expect("a temporary folder can be made");
+        Self { dir, device: "soft".into() }
+    }
+
+    /// With a GPU of this processor, or of each of several between commas.
+    pub fn on(processors: &str) -> Self {
+        Self { device: format!("soft:{processors}"), ..Self::new() }
     }
 
     /// Where `name` would lie in the sandbox.
@@ -53,7 +65,7 @@ impl Sandbox {
         }
         // Cargo points the library path at its own folders, which hold unstaged libraries.
         command.env_remove("LD_LIBRARY_PATH").env_remove("LD_PRELOAD");
-        command.env("CUPROUS_CACHE_DIR", self.cache_dir()).env("CUPROUS_DEVICE", "soft");
+        command.env("CUPROUS_CACHE_DIR", self.cache_dir()).env("CUPROUS_DEVICE", &self.device);
         command.env("CUPROUS_SOFT_RACES", "1");
         command
     }

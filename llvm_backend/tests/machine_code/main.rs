@@ -1,6 +1,7 @@
 //! Properties of the generated code that running it on the software GPU would not show.
 
 mod matrices;
+mod processors;
 
 use kernel_abi::{CompileError, Slot, Variant};
 use llvm_backend::{Stage, Target};

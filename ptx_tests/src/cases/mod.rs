@@ -25,6 +25,8 @@ mod spellings;
 mod video;
 mod warp;
 
+use std::num::NonZeroUsize;
+
 use clap::ValueEnum;
 
 use crate::form::Form;
@@ -122,6 +124,8 @@ impl Family {
                     programs::locks::programs(),
                     programs::leaving::programs(),
                     programs::meetings::programs(),
+                    programs::neighbours::programs(),
+                    programs::rounds::programs(),
                 ]
                 .concat(),
             ),
@@ -132,6 +136,19 @@ impl Family {
 }
 
 impl Cases {
+    /// One in so many of each kind, from a place that the seed gives. Neighbours in the lists are
+    /// alike, so that spreads the sample over all.
+    pub fn sample(mut self, one_in: NonZeroUsize, seed: u64) -> Cases {
+        fn thin<T>(cases: &mut Vec<T>, one_in: usize, seed: u64) {
+            let first = (seed % one_in as u64) as usize;
+            *cases = std::mem::take(cases).into_iter().skip(first).step_by(one_in).collect();
+        }
+        thin(&mut self.forms, one_in.get(), seed);
+        thin(&mut self.programs, one_in.get(), seed);
+        thin(&mut self.random, one_in.get(), seed);
+        self
+    }
+
     pub fn of(families: &[Family]) -> Cases {
         let mut cases = Cases::default();
         for (forms, programs) in families.iter().map(|family| family.cases()) {

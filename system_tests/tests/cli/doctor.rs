@@ -40,6 +40,11 @@ fn it_describes_a_hip_library_that_works() {
 }
 
 #[test]
+fn it_lists_the_supported_gpus_by_their_products() {
+    doctor(&[]).assert_stdout_has("gfx942   CDNA 3    Instinct MI300A");
+}
+
+#[test]
 fn it_fails_when_the_chosen_device_cannot_be_had() {
     for (device, text) in [("hip", "absent.so"), ("sotf", "auto, hip, soft")] {
         let outcome = doctor(&[("CUPROUS_DEVICE", device)]);
@@ -105,7 +110,7 @@ fn an_unsupported_gpu_is_passed_over() {
             ("CUPROUS_HIP_LIBRARY", hip.to_str().unwrap()),
             ("CUPROUS_SOFT_DEVICES", count),
         ]);
-        assert_finding(&outcome, "error", "device", "the first GPU is a gfx902");
+        assert_finding(&outcome, "error", "device", "the first GPU is a gfx801");
         outcome.assert_stdout_has(&format!("cure: export {cure}\n"));
     }
 

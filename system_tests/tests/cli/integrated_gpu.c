@@ -8,6 +8,6 @@ enum { ARCHITECTURE_OFFSET = 1160 };
 int hipGetDevicePropertiesR0600(char *properties, int device) {
   int (*real)(char *, int) = dlsym(RTLD_NEXT, "hipGetDevicePropertiesR0600");
   int status = real(properties, device);
-  if (device == 0) strcpy(properties + ARCHITECTURE_OFFSET, "gfx902:xnack-");
+  if (device == 0) strcpy(properties + ARCHITECTURE_OFFSET, "gfx801:xnack-");
   return status;
 }

@@ -10,6 +10,7 @@ mod kernels;
 mod launches;
 mod llama;
 mod parsing;
+mod processors;
 mod report;
 mod starting;
 mod triton;
@@ -39,6 +40,8 @@ pub enum Part {
     Workers,
     /// The generated code, beside native HIP's
     Kernels,
+    /// The same on the software GPU's other processors, and their matrix units
+    Processors,
     /// Triton's matmul and attention, beside its own AMD back end's
     Triton,
     /// Our cuBLAS's product, beside that of Triton's AMD back end
@@ -58,6 +61,7 @@ impl Part {
             Self::Growth => growth::measure(),
             Self::Workers => workers::measure(),
             Self::Kernels => kernels::measure(),
+            Self::Processors => processors::measure(),
             Self::Triton => triton::measure(),
             Self::Cublas => cublas::measure(),
             Self::Llama => llama::measure(),

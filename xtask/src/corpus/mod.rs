@@ -10,7 +10,7 @@ use std::sync::Mutex;
 use std::{slice, thread};
 
 use anyhow::{Context, Result, ensure};
-use test_support::{Dist, Outcome, Sandbox, lock, target_dir};
+use test_support::{Dist, Outcome, Sandbox, USUAL_PROCESSOR, lock, target_dir};
 
 use self::module::Module;
 pub use self::module::{Recipe, sm_number};
@@ -43,13 +43,13 @@ pub fn run(part: Part) -> Result<()> {
     let Outcome { status, stdout, stderr, .. } = Outcome::of(&mut check);
     ensure!(status.success(), "cuprous refuses what ptxas accepts ({status}):\n{stdout}{stderr}");
     eprintln!("==> cuprous reads all {} modules that ptxas accepts", accepted.len());
-    compile_all(accepted.into_iter().map(|module| module.path))
+    compile_all(USUAL_PROCESSOR, &Vec::from_iter(accepted.into_iter().map(|module| module.path)))
 }
 
-fn compile_all(modules: impl Iterator<Item = PathBuf>) -> Result<()> {
+pub fn compile_all(processor: &str, modules: &[PathBuf]) -> Result<()> {
     let mut translated = Vec::new();
     for path in modules {
-        if sm_number(&path)?.trim_end_matches(char::is_alphabetic).parse::<u32>()?
+        if sm_number(path)?.trim_end_matches(char::is_alphabetic).parse::<u32>()?
             <= NEWEST_TRANSLATED
         {
             translated.push(path);
@@ -57,7 +57,8 @@ fn compile_all(modules: impl Iterator<Item = PathBuf>) -> Result<()> {
     }
     let sandbox = Sandbox::new();
     let mut precompile = sandbox.command(Dist::build()?.cuprous());
-    let outcome = Outcome::of(precompile.arg("precompile").args(&translated));
+    let outcome =
+        Outcome::of(precompile.args(["precompile", "--gpu", processor]).args(&translated));
     ensure!(outcome.status.success(), "not every kernel compiles: {outcome}");
     eprint!("==> {} modules up to sm_{NEWEST_TRANSLATED}: {}", translated.len(), outcome.stdout);
     Ok(())

@@ -3,6 +3,7 @@
 mod cublas;
 mod ggml;
 mod llama;
+mod processors;
 
 use std::time::Instant;
 
@@ -11,11 +12,15 @@ use clap::ValueEnum;
 use rayon::prelude::*;
 use test_support::{Dist, Outcome, Sandbox};
 
+use crate::corpus;
 use crate::setup::catalog;
 
 const PROGRAMS: u32 = 10_000;
 const MATRIX_PROGRAMS: u32 = 3_000;
 const PROGRAMS_PER_PROCESS: u32 = 500;
+/// With gfx1100, for which `cargo xtask corpus` compiles.
+const ONE_OF_EACH_FAMILY: [&str; 6] =
+    ["gfx900", "gfx942", "gfx1010", "gfx1030", "gfx1151", "gfx1201"];
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Part {
@@ -37,6 +42,10 @@ pub enum Part {
     Lg2,
     /// Every input of tanh.approx.f32
     Tanh,
+    /// The suite and the test programs on each other processor of the software GPU
+    Processors,
+    /// Compile the corpus for one processor of each other family
+    Families,
     /// llama.cpp with three kinds of weights, beside its CPU build
     Llama,
     /// ggml's own tests of each operation
@@ -55,7 +64,9 @@ impl Part {
         match self {
             Part::Programs => programs("random", PROGRAMS),
             Part::Matrices => programs("random_matrix", MATRIX_PROGRAMS),
-            Part::Cublas | Part::Llama | Part::Ggml => Vec::new(),
+            Part::Cublas | Part::Processors | Part::Families | Part::Llama | Part::Ggml => {
+                Vec::new()
+            }
             _ => Vec::from_iter(
                 self.to_possible_value().map(|name| format!("--sweep {}", name.get_name())),
             ),
@@ -81,6 +92,13 @@ pub fn run(parts: &[Part], seed: u64) -> Result<()> {
     ensure!(failed.is_empty(), "these runs of the suite failed:\n  {}", failed.join("\n  "));
     if parts.contains(&Part::Cublas) {
         cublas::run(seed)?;
+    }
+    if parts.contains(&Part::Processors) {
+        processors::run(seed)?;
+    }
+    if parts.contains(&Part::Families) {
+        let modules = corpus::valid_modules()?;
+        ONE_OF_EACH_FAMILY.iter().try_for_each(|gpu| corpus::compile_all(gpu, &modules))?;
     }
     if parts.contains(&Part::Llama) {
         catalog::llama().install().and_then(|()| llama::run())?;

@@ -9,9 +9,12 @@
 //! it is only possible, or hidden deep in a recursion, `watch` fails the launch if it happens.
 //!
 //! Two warps in one wave are the same problem one size up: barriers are their meetings.
+//! `counted` and `balanced` prepare those.
 //!
 //! Expects: no PTX instructions, and no phis.
 
+mod balanced;
+mod carry;
 mod counted;
 mod flatten;
 mod hazards;
@@ -41,23 +44,35 @@ pub(crate) fn run(module: &mut Module) -> Outcome {
         return Ok(());
     }
 
-    let flat = flatten::kernel(module, &waiting);
-    let mut in_ssa = flat.clone();
-    ssa::construct(&mut in_ssa);
+    let mut flat = flatten::kernel(module, &waiting);
+    let mut in_ssa = ssa_of(&flat);
     let has_stack = module.variables.values().any(|variable| variable.storage == Storage::Local)
         || module.functions.values().any(|function| function.frame.is_some());
+    let groups = if has_neighbours { balanced::find(&in_ssa, has_stack) } else { Vec::new() };
+    if !groups.is_empty() {
+        balanced::merge(&mut flat, &mut module.variables, &groups);
+        in_ssa = ssa_of(&flat);
+    }
     let hazards = hazards::find(&in_ssa, has_stack, has_neighbours);
     let hides_meetings =
         in_ssa.instructions().any(|inst| matches!(inst.op, Op::Call(f) if meeting.contains(&f)));
 
-    if !hazards.yields.is_empty() {
+    if !hazards.yields.is_empty() || !groups.is_empty() {
         module.functions[Module::KERNEL] = flat;
+    }
+    if !hazards.yields.is_empty() {
         schedule::kernel(module, &hazards.yields);
     }
     if hazards.needs_watching || hides_meetings {
         watch::meetings(module);
     }
     Ok(())
+}
+
+fn ssa_of(function: &Function) -> Function {
+    let mut copy = function.clone();
+    ssa::construct(&mut copy);
+    copy
 }
 
 /// Each wait is costly if lanes take turns, and a warp that has just met is still together.
