@@ -4,7 +4,7 @@
 //! that hardware would get and runs their machine code on the host. It is at least as strict as
 //! the real runtime, and checks every access that a kernel makes.
 //!
-//! [`machine`] is the processor. The rest is the runtime around it: `exports` is the C edge, and
+//! [`machine`] holds the processors. The rest is the runtime around it: `exports` is the C edge, and
 //! `device` holds the memory, streams, events and modules that the calls act on.
 
 mod device;
@@ -20,4 +20,5 @@ mod modules;
 mod properties;
 mod queues;
 mod release;
+mod target;
 mod topology;

@@ -9,7 +9,7 @@ use crate::error::{Result, report};
 use crate::handles::Handles;
 use crate::loader::{CodeObject, Kernel, Refusal, Variable, container};
 use crate::memory::{Kind, Memory};
-use crate::topology::Ordinal;
+use crate::topology::{self, Ordinal};
 
 #[derive(Default)]
 pub(crate) struct Modules {
@@ -23,18 +23,18 @@ struct Loaded {
     variables: BTreeMap<String, Variable>,
 }
 
-/// Loads the code object or offload bundle at `image`, and says why if it cannot.
+/// Loads the code object or offload bundle at `image` for the current GPU, and says why if it cannot.
 ///
 /// # Safety
 /// `image` is as long as its headers say.
 pub(crate) unsafe fn read(image: *const u8) -> Result<CodeObject> {
+    let target = topology::target(topology::current())?;
     // SAFETY: the contract above, and nothing that is returned borrows from the image.
-    unsafe { container::code_object(image) }.and_then(CodeObject::load).map_err(
-        |refusal: Refusal| {
-            report(format_args!("the software GPU cannot load a code object: {refusal}"));
-            refusal.status()
-        },
-    )
+    let file = unsafe { container::code_object(image, target) };
+    file.and_then(|file| CodeObject::load(file, target)).map_err(|refusal: Refusal| {
+        report(format_args!("the software GPU cannot load a code object: {refusal}"));
+        refusal.status()
+    })
 }
 
 impl Modules {

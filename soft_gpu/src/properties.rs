@@ -1,4 +1,4 @@
-//! What the device says about itself: a gfx1100 with a Radeon RX 7900 XTX's limits.
+//! What a GPU says about itself: each processor has the limits of one card that is built on it.
 
 use std::ffi::c_int;
 
@@ -6,14 +6,10 @@ use hip_api::{DeviceAttribute, DeviceProperties, FunctionAttribute, Status};
 
 use crate::error::{Result, require};
 use crate::loader::Kernel;
+use crate::machine::Processor;
+use crate::target::Target;
 
 pub(crate) const NAME: &str = "cuprous software GPU";
-pub(crate) const PROCESSOR: &str = "gfx1100";
-pub(crate) const TARGET: &str = "amdgcn-amd-amdhsa--gfx1100";
-/// The processor's number. It has neither xnack nor sramecc, so no other bit may be set.
-pub(crate) const ELF_FLAGS: u32 = 0x41;
-
-pub(crate) const WAVE_SIZE: u32 = 32;
 pub(crate) const MAX_THREADS_PER_BLOCK: u32 = 1024;
 pub(crate) const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65536, 65536];
 pub(crate) const LDS_BYTES: u32 = 64 << 10;
@@ -21,42 +17,77 @@ pub(crate) const LDS_BYTES: u32 = 64 << 10;
 pub(crate) const MULTIPROCESSORS: u32 = 4;
 
 const LDS_GRANULE: usize = 512;
+const GFX9_SGPRS_PER_SIMD: u32 = 800;
 const SIMDS_PER_MULTIPROCESSOR: u32 = 4;
-const WAVES_PER_SIMD: u32 = 16;
-const VGPRS_PER_SIMD: u32 = 1536;
-const VGPR_GRANULE: u32 = 24;
-const WALL_CLOCK_KILOHERTZ: c_int = 100_000;
 
-pub(crate) fn properties(slot: u8, total_memory: usize) -> DeviceProperties {
+struct Card {
+    waves_per_simd: u32,
+    vgprs_per_simd: u32,
+    vgpr_granule: u32,
+    megahertz: c_int,
+    memory_megahertz: c_int,
+    bus_bits: c_int,
+    l2_mebibytes: c_int,
+}
+
+/// Radeon VII, Instinct MI210 and MI300X, Radeon RX 6900 XT, RX 7900 XTX and RX 9070 XT.
+fn card(processor: Processor) -> Card {
+    let ([waves_per_simd, vgprs_per_simd, vgpr_granule], clocks_bus_and_cache) = match processor {
+        Processor::Gfx906 => ([10, 256, 4], [1800, 1000, 4096, 4]),
+        Processor::Gfx90a => ([8, 512, 8], [1700, 1600, 4096, 8]),
+        Processor::Gfx942 => ([8, 512, 8], [2100, 1300, 8192, 4]),
+        Processor::Gfx1030 => ([16, 1024, 16], [2250, 1000, 256, 4]),
+        Processor::Gfx1100 | Processor::Gfx1151 => ([16, 1536, 24], [2500, 1250, 384, 6]),
+        Processor::Gfx1201 => ([16, 1536, 24], [2400, 1250, 256, 8]),
+    };
+    let [megahertz, memory_megahertz, bus_bits, l2_mebibytes] = clocks_bus_and_cache;
+    Card {
+        waves_per_simd,
+        vgprs_per_simd,
+        vgpr_granule,
+        megahertz,
+        memory_megahertz,
+        bus_bits,
+        l2_mebibytes,
+    }
+}
+
+pub(crate) fn properties(target: &Target, slot: u8, total_memory: usize) -> DeviceProperties {
+    let (card, wave_size) = (card(target.hardware), target.hardware.wave_size());
+    let architecture = target.to_string();
     let mut it = DeviceProperties::ZEROED;
     it.name[..NAME.len()].copy_from_slice(NAME.as_bytes());
-    it.architecture[..PROCESSOR.len()].copy_from_slice(PROCESSOR.as_bytes());
+    it.architecture[..architecture.len()].copy_from_slice(architecture.as_bytes());
     it.uuid = *b"cuprous-soft-gpu";
     it.uuid[15] += slot;
-    (it.major, it.minor) = (11, 0);
+    (it.major, it.minor) = target.version();
     it.pci_bus_id = 1 + c_int::from(slot);
 
-    it.warp_size = WAVE_SIZE as c_int;
+    it.warp_size = wave_size as c_int;
     it.max_threads_per_block = MAX_THREADS_PER_BLOCK as c_int;
     it.max_block = [it.max_threads_per_block; 3];
     it.max_grid = MAX_GRID.map(|blocks| blocks as c_int);
     it.shared_memory_per_block = LDS_BYTES as usize;
     it.registers_per_block = 64 << 10;
     it.max_threads_per_multiprocessor =
-        (SIMDS_PER_MULTIPROCESSOR * WAVES_PER_SIMD * WAVE_SIZE) as c_int;
+        (SIMDS_PER_MULTIPROCESSOR * card.waves_per_simd * wave_size) as c_int;
     it.multiprocessor_count = MULTIPROCESSORS as c_int;
-    it.clock_rate = 2_500_000;
+    it.clock_rate = 1000 * card.megahertz;
 
     it.total_memory = total_memory;
     it.max_pitch = c_int::MAX as usize;
-    it.memory_clock_rate = 1_250_000;
-    it.memory_bus_width = 384;
-    it.l2_cache_size = 6 << 20;
+    it.memory_clock_rate = 1000 * card.memory_megahertz;
+    it.memory_bus_width = card.bus_bits;
+    it.l2_cache_size = card.l2_mebibytes << 20;
     (it.can_map_host_memory, it.unified_addressing, it.managed_memory) = (1, 1, 1);
     it
 }
 
-pub(crate) fn attribute(it: &DeviceProperties, attribute: DeviceAttribute) -> Result<c_int> {
+pub(crate) fn attribute(
+    hardware: Processor,
+    it: &DeviceProperties,
+    attribute: DeviceAttribute,
+) -> Result<c_int> {
     Ok(match attribute {
         DeviceAttribute::CLOCK_RATE => it.clock_rate,
         DeviceAttribute::L2_CACHE_SIZE => it.l2_cache_size,
@@ -69,10 +100,10 @@ pub(crate) fn attribute(it: &DeviceProperties, attribute: DeviceAttribute) -> Re
         DeviceAttribute::MEMORY_CLOCK_RATE => it.memory_clock_rate,
         DeviceAttribute::MULTIPROCESSOR_COUNT => it.multiprocessor_count,
         DeviceAttribute::PCI_BUS_ID => it.pci_bus_id,
-        DeviceAttribute::WALL_CLOCK_RATE => WALL_CLOCK_KILOHERTZ,
+        DeviceAttribute::WALL_CLOCK_RATE => hardware.wall_clock_kilohertz() as c_int,
+        DeviceAttribute::ECC_ENABLED => hardware.has_ecc_on().into(),
         DeviceAttribute::WARP_SIZE => it.warp_size,
         DeviceAttribute::CONCURRENT_MANAGED_ACCESS
-        | DeviceAttribute::ECC_ENABLED
         | DeviceAttribute::HOST_NATIVE_ATOMIC_SUPPORTED
         | DeviceAttribute::IMAGE_SUPPORT
         | DeviceAttribute::INTEGRATED
@@ -109,9 +140,16 @@ pub(crate) fn occupancy(
     if threads > kernel.metadata.max_threads || lds_bytes > LDS_BYTES as usize {
         return Ok(0);
     }
-    let vgprs = kernel.descriptor.vgpr_count.next_multiple_of(VGPR_GRANULE);
-    let waves = (VGPRS_PER_SIMD / vgprs).min(WAVES_PER_SIMD) * SIMDS_PER_MULTIPROCESSOR;
-    let by_waves = waves / threads.div_ceil(WAVE_SIZE);
+    let (card, descriptor) = (card(kernel.processor), &kernel.descriptor);
+    let vgprs = (descriptor.vgpr_count + descriptor.agpr_count).next_multiple_of(card.vgpr_granule);
+    // Only gfx9's waves share out a file of scalar registers.
+    let by_sgprs = match kernel.processor.wave_size() {
+        64 => GFX9_SGPRS_PER_SIMD / kernel.metadata.sgpr_count.clamp(1, 112).next_multiple_of(16),
+        _ => u32::MAX,
+    };
+    let waves = (card.vgprs_per_simd / vgprs).min(by_sgprs).min(card.waves_per_simd);
+    let by_waves =
+        waves * SIMDS_PER_MULTIPROCESSOR / threads.div_ceil(kernel.processor.wave_size());
     let by_lds = LDS_BYTES.checked_div(lds_bytes.next_multiple_of(LDS_GRANULE) as u32);
     Ok(by_waves.min(by_lds.unwrap_or(u32::MAX)) as c_int)
 }

@@ -6,9 +6,11 @@ use std::ffi::c_int;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use hip_api::Status;
+use hip_api::{DeviceChoice, Status};
 
 use crate::error::{Result, report, require};
+use crate::machine::Processor;
+use crate::target::{OVERRIDE_VARIABLE, Target};
 
 const COUNT_VARIABLE: &str = "CUPROUS_SOFT_DEVICES";
 pub(crate) const MOST_GPUS: usize = 8;
@@ -16,6 +18,9 @@ pub(crate) const MOST_GPUS: usize = 8;
 /// The position of a visible GPU.
 pub(crate) type Ordinal = usize;
 
+/// What is in each slot of the machine.
+static MACHINE: LazyLock<Vec<Target>> =
+    LazyLock::new(|| machine().map_err(report).unwrap_or_default());
 /// The slot in the machine of each visible GPU.
 static VISIBLE: LazyLock<Vec<u8>> = LazyLock::new(visible);
 /// By the GPU that accesses, then by the one that owns the memory.
@@ -34,6 +39,10 @@ pub(crate) fn check(ordinal: c_int) -> Result<Ordinal> {
 
 pub(crate) fn slot(ordinal: Ordinal) -> u8 {
     VISIBLE[ordinal]
+}
+
+pub(crate) fn target(ordinal: Ordinal) -> Result<&'static Target> {
+    Ok(&MACHINE[usize::from(*VISIBLE.get(ordinal).ok_or(Status::NO_DEVICE)?)])
 }
 
 pub(crate) fn current() -> Ordinal {
@@ -59,17 +68,37 @@ pub(crate) fn set_peer_access(peer: Ordinal, open: bool) -> Result {
     }
 }
 
+fn set(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// A count that differs from the length of the list of processors cuts or repeats that.
+fn machine() -> Result<Vec<Target>, String> {
+    let names = DeviceChoice::soft_processors_from_env().map_err(|error| error.to_string())?;
+    let count = match set(COUNT_VARIABLE) {
+        Some(setting) => (setting.parse().ok().filter(|count| (1..=MOST_GPUS).contains(count)))
+            .ok_or(format!(
+                "`{setting}` is not a value of {COUNT_VARIABLE}; the valid values are 1 to {MOST_GPUS}"
+            ))?,
+        None if names.len() > MOST_GPUS => {
+            return Err(format!("{} names more than {MOST_GPUS} GPUs", DeviceChoice::VARIABLE));
+        }
+        None => names.len(),
+    };
+    let version = set(OVERRIDE_VARIABLE);
+    let target = |name| {
+        let hardware = Processor::named(name).expect("the choice knows only these");
+        Target::new(hardware, version.as_deref()).ok_or_else(|| {
+            let version = version.as_deref().unwrap_or_default();
+            format!("`{version}` is not a value of {OVERRIDE_VARIABLE}, which has the form 11.0.0")
+        })
+    };
+    names.into_iter().cycle().take(count).map(target).collect()
+}
+
 /// A list of visible devices ends at the first entry that names none, or one for the second time.
 fn visible() -> Vec<u8> {
-    let set = |name| env::var(name).ok().filter(|value| !value.is_empty());
-    let setting = set(COUNT_VARIABLE).unwrap_or("1".into());
-    let Some(count) = setting.parse().ok().filter(|count| (1..=MOST_GPUS as u8).contains(count))
-    else {
-        report(format_args!(
-            "`{setting}` is not a value of {COUNT_VARIABLE}; the valid values are 1 to {MOST_GPUS}"
-        ));
-        return Vec::new();
-    };
+    let count = MACHINE.len() as u8;
     let Some(list) = set("HIP_VISIBLE_DEVICES").or(env::var("CUDA_VISIBLE_DEVICES").ok()) else {
         return (0..count).collect();
     };

@@ -1,9 +1,10 @@
 //! Holds the software GPU's decoder to `llvm-mc`, on the instructions that were really executed.
 //!
-//! The software GPU logs each one as the text that it decoded and the bytes that it read. It has
-//! understood them if LLVM assembles that text to those bytes, or to what it makes of them itself.
+//! The software GPU logs each one as the text that it decoded, the processor and the bytes that it
+//! read. It has understood them if LLVM assembles that text to those bytes, or to what it makes of
+//! them itself.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -22,16 +23,29 @@ pub fn check(log: &Path) -> Result<usize> {
 }
 
 fn check_lines(log: &str) -> Result<usize> {
-    let ours = Vec::from_iter(log.lines().collect::<BTreeSet<_>>());
-    ensure!(!ours.is_empty(), "no instruction was executed");
+    let mut by_processor: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+    for line in log.lines() {
+        let processor = line.split(" ; ").nth(1).filter(|word| word.starts_with("gfx"));
+        let processor = processor.with_context(|| format!("`{line}` names no processor"))?;
+        by_processor.entry(processor).or_default().insert(line);
+    }
+    ensure!(!by_processor.is_empty(), "no instruction was executed");
+    let check = |(processor, lines)| {
+        check_processor(processor, &Vec::from_iter(lines))
+            .with_context(|| format!("on {processor}"))
+    };
+    by_processor.into_iter().map(check).sum()
+}
 
-    let assembled = llvm_mc("-assemble", &ours).context("with the decoder's text")?;
+fn check_processor(processor: &str, ours: &[&str]) -> Result<usize> {
+    let assembled = llvm_mc(processor, "-assemble", ours).context("with the decoder's text")?;
     let pairs = ours.iter().zip(assembled);
     let unlike: Vec<_> =
         pairs.filter(|(ours, theirs)| encoding(ours) != encoding(theirs)).collect();
     // Later releases of LLVM, such as Triton's, put another value in the field of an absent operand.
     let bytes: Vec<_> = unlike.iter().filter_map(|(ours, _)| encoding(ours)).collect();
-    let rewritten = llvm_mc("-disassemble", &bytes).context("with the bytes that were executed")?;
+    let rewritten =
+        llvm_mc(processor, "-disassemble", &bytes).context("with the bytes that were executed")?;
     let disagreements: String = (unlike.iter().zip(rewritten))
         .filter(|((_, theirs), rewritten)| encoding(theirs) != encoding(rewritten))
         .map(|((ours, theirs), _)| format!("\ndecoder: {ours}\nllvm-mc: {}", theirs.trim()))
@@ -40,12 +54,19 @@ fn check_lines(log: &str) -> Result<usize> {
     Ok(ours.len())
 }
 
-/// Each line as LLVM prints it, with its encoding.
-fn llvm_mc(action: &str, lines: &[&str]) -> Result<Vec<String>> {
-    let sandbox = Sandbox::new();
+/// `llvm-mc`, with the syntax in which the software GPU prints the processor's instructions.
+pub fn assembler(processor: &str) -> Command {
     let mut llvm_mc = Command::new(tools::llvm("llvm-mc"));
-    llvm_mc.args(["-triple=amdgcn-amd-amdhsa", "-mcpu=gfx1100", "-show-encoding", action]);
-    let outcome = Outcome::of(llvm_mc.arg(sandbox.write("executed.s", lines.join("\n"))));
+    llvm_mc.args(["-triple=amdgcn-amd-amdhsa", "-show-encoding", &format!("-mcpu={processor}")]);
+    llvm_mc.args(processor.starts_with("gfx12").then_some("-mattr=+real-true16"));
+    llvm_mc
+}
+
+/// Each line as LLVM prints it, with its encoding.
+fn llvm_mc(processor: &str, action: &str, lines: &[&str]) -> Result<Vec<String>> {
+    let sandbox = Sandbox::new();
+    let input = sandbox.write("executed.s", lines.join("\n"));
+    let outcome = Outcome::of(assembler(processor).arg(action).arg(input));
     ensure!(outcome.status.success(), "llvm-mc refuses:\n{}", outcome.stderr);
     let made = outcome.stdout.lines().filter(|line| encoding(line).is_some());
     let made: Vec<_> = made.map(str::to_owned).collect();
@@ -63,7 +84,9 @@ mod tests {
 
     #[test]
     fn the_field_of_an_absent_operand_may_differ() {
-        let log = |text| format!("{text} ; encoding: [0x00,0x00,0x4a,0xd4,0x80,0x52,0x03,0x02]");
+        let log = |text| {
+            format!("{text} ; gfx1100 ; encoding: [0x00,0x00,0x4a,0xd4,0x80,0x52,0x03,0x02]")
+        };
         assert!(check_lines(&log("v_cmp_eq_u32_e64 s0, 0, v169")).is_ok());
         assert!(check_lines(&log("v_cmp_eq_u32_e64 s0, 0, v168")).is_err());
     }
@@ -72,13 +95,15 @@ mod tests {
     fn only_the_text_that_assembles_to_the_bytes_passes() {
         let log = |text| {
             format!(
-                "s_endpgm ; encoding: [0x00,0x00,0xb0,0xbf]\n{text} ; encoding: [0x02,0x03,0x02,0x7e]\n"
+                "s_endpgm ; gfx942 ; encoding: [0x00,0x00,0x81,0xbf]\n{text} ; gfx1100 ; encoding: [0x02,0x03,0x02,0x7e]\n"
             )
         };
         assert_eq!(check_lines(&log("v_mov_b32_e32 v1, v2").repeat(2)).unwrap(), 2);
         for (log, complaint) in [
             (log("v_mov_b32_e32 v2, v1"), "decoder: v_mov_b32_e32 v2, v1"),
             (log("v_move v1, v2"), "refuses"),
+            (log("v_mov_b32_e32 v1, v2").replace("gfx942", "gfx1100"), "decoder: s_endpgm"),
+            (log("v_mov_b32_e32 v1, v2").replace("gfx942 ; ", ""), "names no processor"),
             (String::new(), "no instruction"),
         ] {
             let error = format!("{:#}", check_lines(&log).unwrap_err());

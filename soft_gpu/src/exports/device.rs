@@ -11,7 +11,12 @@ use crate::release::Release;
 use crate::{properties, topology};
 
 fn properties_of(device: &Device, ordinal: c_int) -> Result<DeviceProperties> {
-    Ok(properties::properties(topology::slot(topology::check(ordinal)?), device.memory.capacity()))
+    let gpu = topology::check(ordinal)?;
+    Ok(properties::properties(
+        topology::target(gpu)?,
+        topology::slot(gpu),
+        device.memory.capacity(),
+    ))
 }
 
 #[unsafe(no_mangle)]
@@ -78,7 +83,10 @@ extern "C" fn hipDeviceGetAttribute(
     attribute: DeviceAttribute,
     ordinal: c_int,
 ) -> Status {
-    answer(value, |device| properties::attribute(&properties_of(device, ordinal)?, attribute))
+    answer(value, |device| {
+        let hardware = topology::target(topology::check(ordinal)?)?.hardware;
+        properties::attribute(hardware, &properties_of(device, ordinal)?, attribute)
+    })
 }
 
 #[unsafe(no_mangle)]

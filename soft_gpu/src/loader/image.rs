@@ -6,7 +6,7 @@ use object::{Object, ObjectSegment, ObjectSymbol, ObjectSymbolTable};
 use object::{Relocation, RelocationFlags, RelocationTarget};
 
 use super::{Elf, Refusal};
-use crate::machine::Program;
+use crate::machine::{Processor, Program};
 use crate::memory::{Allocation, Kind, Pages};
 
 const R_AMDGPU_ABS32_LO: u32 = 1;
@@ -81,10 +81,10 @@ impl Image {
         bytes.ok_or_else(|| Refusal::OutsideImage(what.into()))
     }
 
-    pub(super) fn decode(&mut self) -> Result<Program, Refusal> {
+    pub(super) fn decode(&mut self, processor: Processor) -> Result<Program, Refusal> {
         let Range { start, end } = self.code;
         let address = self.device_address(start);
-        Ok(Program::new(self.bytes(start, (end - start) as usize, "the code")?, address))
+        Ok(Program::new(processor, self.bytes(start, (end - start) as usize, "the code")?, address))
     }
 
     pub(super) fn into_allocation(self) -> Allocation {

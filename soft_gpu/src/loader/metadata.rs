@@ -31,7 +31,7 @@ pub(crate) struct KernelMetadata {
     #[serde(rename = ".wavefront_size")]
     pub(super) wave_size: u32,
     #[serde(rename = ".sgpr_count")]
-    _sgpr_count: u32,
+    pub(crate) sgpr_count: u32,
     #[serde(rename = ".vgpr_count")]
     pub(crate) vgpr_count: u32,
     #[serde(rename = ".max_flat_workgroup_size")]

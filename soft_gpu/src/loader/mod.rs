@@ -19,16 +19,16 @@ use metadata::Metadata;
 pub(crate) use metadata::{Argument, ArgumentKind, KernelMetadata};
 pub(crate) use refusal::Refusal;
 
-use crate::machine::{KernelDescriptor, Program};
+use crate::machine::{KernelDescriptor, Processor, Program};
 use crate::memory::Allocation;
-use crate::properties::{ELF_FLAGS, LDS_BYTES, MAX_THREADS_PER_BLOCK, TARGET, WAVE_SIZE};
+use crate::properties::{LDS_BYTES, MAX_THREADS_PER_BLOCK};
+use crate::target::Target;
 
 type Elf<'data> = ElfFile64<'data, Le>;
 
 const ELFOSABI_AMDGPU_HSA: u8 = 64;
 const NT_AMDGPU_METADATA: u32 = 32;
-/// How LLVM after release 22, which Triton carries, spells the same target.
-const NEWER_TARGET: &str = "amdgpu11.00-amd-amdhsa-unknown-gfx1100";
+const TRIPLE: &str = "amdgcn-amd-amdhsa--";
 const ENTRY_ALIGNMENT: u64 = 256;
 /// What HIP's pool of argument memory holds.
 const MAX_KERNARG_BYTES: u32 = 1 << 20;
@@ -40,6 +40,7 @@ pub(crate) struct CodeObject {
 }
 
 pub(crate) struct Kernel {
+    pub(crate) processor: Processor,
     pub(crate) metadata: KernelMetadata,
     pub(crate) descriptor: KernelDescriptor,
     pub(crate) descriptor_address: u64,
@@ -55,16 +56,19 @@ pub(crate) struct Variable {
 }
 
 impl CodeObject {
-    pub(crate) fn load(file: &[u8]) -> Result<Self, Refusal> {
+    pub(crate) fn load(file: &[u8], gpu: &Target) -> Result<Self, Refusal> {
         let elf = Elf::parse(file)?;
-        let metadata_version = check_header(&elf)?;
+        let (metadata_version, id) = check_header(&elf, gpu)?;
+        let hardware = gpu.hardware.name();
+        let processor =
+            gpu.runs_as().ok_or_else(|| Refusal::OtherFamily { id: id.clone(), hardware })?;
         let Metadata { version, target, kernels } = read_metadata(&elf)?;
-        if version != metadata_version || target != TARGET && target != NEWER_TARGET {
+        if version != metadata_version || id_in(&target) != Some(&id) {
             return Err(Refusal::MetadataMismatch { version, target });
         }
         let mut objects = exported_objects(&elf)?;
         let mut image = Image::map(&elf)?;
-        let (mut program, mut places) = (image.decode()?, BTreeMap::new());
+        let (mut program, mut places) = (image.decode(processor)?, BTreeMap::new());
         let sites = elf.section_by_name(SITES_SECTION).map_or(Ok(&[][..]), |it| it.data())?;
         for site in AccessSite::all_in(sites) {
             program.require_alignment(image.device_address(site.address), site.alignment);
@@ -76,7 +80,7 @@ impl CodeObject {
             .into_iter()
             .map(|metadata| {
                 let descriptor = objects.remove(metadata.symbol.as_str());
-                Kernel::load(metadata, descriptor, &mut image, code.clone())
+                Kernel::load(processor, metadata, descriptor, &mut image, code.clone())
             })
             .collect::<Result<_, _>>()?;
         let variables = objects
@@ -93,6 +97,7 @@ impl CodeObject {
 
 impl Kernel {
     fn load(
+        processor: Processor,
         metadata: KernelMetadata,
         descriptor: Option<Symbol>,
         image: &mut Image,
@@ -102,8 +107,9 @@ impl Kernel {
         let refuse = |problem| Refusal::Kernel { kernel: kernel(), problem };
         let address = descriptor.ok_or_else(|| refuse("has no exported descriptor"))?.address;
         let bytes = &*image.bytes(address, KernelDescriptor::SIZE, &metadata.symbol)?;
-        let descriptor = KernelDescriptor::parse(bytes.try_into().expect("the size asked for"))
-            .map_err(|error| Refusal::Descriptor { kernel: kernel(), error })?;
+        let descriptor =
+            KernelDescriptor::parse(processor, bytes.try_into().expect("the size asked for"))
+                .map_err(|error| Refusal::Descriptor { kernel: kernel(), error })?;
 
         let entry = address.wrapping_add_signed(descriptor.entry_offset);
         let fits = |argument: &Argument| argument.range().end <= metadata.kernarg_bytes as usize;
@@ -111,7 +117,7 @@ impl Kernel {
             (address.is_multiple_of(KernelDescriptor::SIZE as u64), "has a misaligned descriptor"),
             (image.is_code(entry), "has its entry point outside the code"),
             (entry.is_multiple_of(ENTRY_ALIGNMENT), "has a misaligned entry point"),
-            (metadata.wave_size == WAVE_SIZE, "is not compiled for waves of 32 lanes"),
+            (metadata.wave_size == processor.wave_size(), "is compiled for waves of another size"),
             (
                 (1..=MAX_THREADS_PER_BLOCK).contains(&metadata.max_threads),
                 "has an impossible `.max_flat_workgroup_size`",
@@ -129,12 +135,19 @@ impl Kernel {
             return Err(refuse(problem));
         }
         let descriptor_address = image.device_address(address);
-        Ok(Self { metadata, descriptor, descriptor_address, program, places })
+        Ok(Self { processor, metadata, descriptor, descriptor_address, program, places })
     }
 }
 
-/// Returns the version of the metadata that goes with the header's.
-fn check_header(elf: &Elf<'_>) -> Result<[u32; 2], Refusal> {
+/// The processor and features in the metadata's target. LLVM after release 22, which Triton
+/// carries, spells a triple such as `amdgpu11.00-amd-amdhsa-unknown`.
+fn id_in(target: &str) -> Option<&str> {
+    let newer = || Some(target.strip_prefix("amdgpu")?.split_once("-amd-amdhsa-unknown-")?.1);
+    target.strip_prefix(TRIPLE).or_else(newer)
+}
+
+/// Returns the version of the metadata, and the processor and features, that go with the header.
+fn check_header(elf: &Elf<'_>, gpu: &Target) -> Result<([u32; 2], String), Refusal> {
     let header = elf.elf_header();
     let ident = header.e_ident();
     if header.e_machine(Le) != elf::EM_AMDGPU || ident.os_abi.0 != ELFOSABI_AMDGPU_HSA {
@@ -144,12 +157,12 @@ fn check_header(elf: &Elf<'_>) -> Result<[u32; 2], Refusal> {
         return Err(Refusal::NotLinked);
     }
     let flags = header.e_flags(Le).0;
-    if flags != ELF_FLAGS {
-        return Err(Refusal::OtherProcessor(flags));
-    }
+    let Some((_, id)) = gpu.accepted().into_iter().find(|(accepted, _)| *accepted == flags) else {
+        return Err(Refusal::OtherProcessor { flags, target: gpu.to_string() });
+    };
     match ident.abi_version {
-        2 => Ok([1, 1]),
-        3 | 4 => Ok([1, 2]),
+        2 => Ok(([1, 1], id)),
+        3 | 4 => Ok(([1, 2], id)),
         other => Err(Refusal::AbiVersion(other)),
     }
 }

@@ -3,14 +3,14 @@
 use hip_api::Status;
 
 use crate::machine::DescriptorError;
-use crate::properties::PROCESSOR;
+use crate::target::OVERRIDE_VARIABLE;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Refusal {
     #[error("it is neither a 64-bit ELF file nor an uncompressed offload bundle")]
     UnknownFormat,
-    #[error("the offload bundle has no entry for {PROCESSOR}")]
-    NoBundleEntry,
+    #[error("the offload bundle has no entry for {0}")]
+    NoBundleEntry(String),
     #[error("it is not valid ELF: {0}")]
     Elf(#[from] object::Error),
     #[error("it is not for AMDGPU under HSA")]
@@ -19,8 +19,12 @@ pub(crate) enum Refusal {
     NotLinked,
     #[error("its ELF ABI version is {0}, not that of code object version 4, 5 or 6")]
     AbiVersion(u8),
-    #[error("it is for another processor than {PROCESSOR} (e_flags {0:#x})")]
-    OtherProcessor(u32),
+    #[error("it is for another processor than {target} (e_flags {flags:#x})")]
+    OtherProcessor { flags: u32, target: String },
+    #[error(
+        "it is for {id}, as {OVERRIDE_VARIABLE} asks, but a {hardware} cannot run that processor's code"
+    )]
+    OtherFamily { id: String, hardware: &'static str },
     #[error("it has no {0}")]
     Missing(&'static str),
     #[error("{0} lies outside its segments")]
@@ -47,9 +51,10 @@ impl Refusal {
     pub(crate) fn status(&self) -> Status {
         match self {
             Self::UnknownFormat => Status::INVALID_IMAGE,
-            Self::NoBundleEntry | Self::NotAmdgpu | Self::OtherProcessor(_) => {
-                Status::NO_BINARY_FOR_GPU
-            }
+            Self::NoBundleEntry(_)
+            | Self::NotAmdgpu
+            | Self::OtherProcessor { .. }
+            | Self::OtherFamily { .. } => Status::NO_BINARY_FOR_GPU,
             Self::OutOfMemory(_) => Status::OUT_OF_MEMORY,
             _ => Status::INVALID_KERNEL_FILE,
         }

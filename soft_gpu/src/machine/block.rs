@@ -7,9 +7,9 @@ use std::sync::LazyLock;
 use fastrand::Rng;
 
 use super::exec::{self, LocalMemory, Pause, Turn, Violation};
-use super::lanes::{LANES, first_lane};
+use super::lanes::LANES;
 use super::launch::{Launch, coordinates};
-use super::wave::Wave;
+use super::wave::{Barrier, Wave};
 use super::{Counts, Fault, FaultKind, Location};
 
 /// A wave that executes more than this is taken to hang. It would keep a real GPU busy for
@@ -42,7 +42,8 @@ impl Block {
     /// Room for a block, which can be used for one after another.
     pub fn new(launch: &Launch) -> Self {
         let lds = LocalMemory::new(launch.dispatch.lds_bytes as usize);
-        let first_threads = (0..launch.threads_per_block).step_by(LANES);
+        let wave_size = launch.program.processor.wave_size() as usize;
+        let first_threads = (0..launch.threads_per_block).step_by(wave_size);
         Self {
             id: [0; 3],
             rng: Rng::with_seed(0),
@@ -85,6 +86,10 @@ impl Block {
             let outcome = exec::run(wave, launch, turn);
             let after = wave.counts.total();
             executed += after - before;
+            // On gfx9 a block's waves share one cache, and see each other's stores with no wait.
+            if launch.program.processor.is_gfx9() {
+                wave.port.release_global_stores(0);
+            }
             match outcome.map_err(|violation| self.fault(launch, chosen, *violation))? {
                 _ if after > WAVE_BUDGET => {
                     let kind = FaultKind::Runaway { instructions: WAVE_BUDGET };
@@ -96,12 +101,18 @@ impl Block {
                 Pause::Barrier => self.at_barrier.push(self.running.swap_remove(place)),
                 Pause::Ended => _ = self.running.swap_remove(place),
             }
-            if self.running.is_empty() {
-                self.running.append(&mut self.at_barrier);
-                self.leaving = if *LEAVES_TOGETHER { self.running.len() } else { 0 };
+            if self.running.iter().all(|&wave| self.waves[wave].barrier == Barrier::Signalled) {
+                self.open_barrier();
             }
         }
         Ok(())
+    }
+
+    fn open_barrier(&mut self) {
+        self.running.iter().for_each(|&wave| self.waves[wave].barrier = Barrier::Open);
+        self.at_barrier.iter().for_each(|&wave| self.waves[wave].barrier = Barrier::Ahead);
+        self.running.append(&mut self.at_barrier);
+        self.leaving = if *LEAVES_TOGETHER { self.running.len() } else { 0 };
     }
 
     /// A place among the running waves, and how far that one goes.
@@ -133,7 +144,8 @@ impl Block {
 
     fn fault(&self, launch: &Launch, wave: usize, violation: Violation) -> Fault {
         let wave = &self.waves[wave];
-        let lane = violation.lane.unwrap_or(first_lane(wave.exec()));
+        let first_of_half = LANES * usize::from(wave.half());
+        let lane = violation.lane.map_or(wave.first_active_lane(), |lane| first_of_half + lane);
         let thread = coordinates(u64::from(wave.first_thread) + lane as u64, launch.dispatch.block);
         let (pc, instruction) = launch.program.describe(wave.pc);
         let location = Location { block: self.id, thread, pc, instruction };

@@ -8,8 +8,8 @@ use std::sync::LazyLock;
 use super::{Decoding, Program};
 
 /// Names a file to which every dispatch appends the instructions that its program has executed
-/// for the first time. Each line is `TEXT ; encoding: [0x..,0x..]`, the form that
-/// `llvm-mc -show-encoding` prints, and the whole file is valid input to it.
+/// for the first time. Each line is `TEXT ; PROCESSOR ; encoding: [0x..,0x..]`, which is valid
+/// input to `llvm-mc` and ends as its output does.
 pub const DECODE_LOG_VARIABLE: &str = "CUPROUS_SOFT_DECODE_LOG";
 
 pub(super) fn append(program: &Program) {
@@ -28,6 +28,7 @@ impl Decoding {
     /// The line that the decode log has for it; `None` if the decoder refuses it.
     pub fn log_line(&self) -> Option<String> {
         let bytes: Vec<_> = self.bytes.iter().map(|byte| format!("{byte:#04x}")).collect();
-        Some(format!("{} ; encoding: [{}]\n", self.text.as_ref().ok()?, bytes.join(",")))
+        let (text, processor) = (self.text.as_ref().ok()?, self.processor.name());
+        Some(format!("{text} ; {processor} ; encoding: [{}]\n", bytes.join(",")))
     }
 }

@@ -15,7 +15,8 @@ use super::host::DefaultFloatEnvironment;
 use super::launch::Launch;
 use super::{AddressMap, Counts, Fault, KernelDescriptor, Program, decode_log};
 
-/// The most that the 48 workgroup processors of the largest gfx1100 hold at once.
+/// The most that the 48 workgroup processors of the largest gfx1100 hold at once, in waves of 32
+/// lanes. It serves for every processor.
 const RESIDENT_BLOCKS: usize = 48 * 32;
 const RESIDENT_WAVES: usize = 48 * 64;
 

@@ -55,6 +55,12 @@ pub enum FaultKind {
     MissingWait { register: String },
     #[error("v{register} is beyond the kernel's {allocated} vector registers")]
     VgprOutOfRange { register: u32, allocated: u32 },
+    #[error("a{register} is beyond the kernel's {allocated} accumulation registers")]
+    AgprOutOfRange { register: u32, allocated: u32 },
+    #[error("scratch is reached through {0}, which does not point at the wave's own")]
+    ScratchNotSetUp(&'static str),
+    #[error("s_barrier_signal and s_barrier_wait do not alternate")]
+    UnpairedBarrier,
     #[error(
         "lane {lane} of v{register} differs from lane {}, but WMMA needs lanes 16 to 31 of matrix {matrix} to repeat lanes 0 to 15",
         lane - 16
@@ -70,7 +76,9 @@ pub enum FaultKind {
         "WMMA writes v{register}, which is part of its matrix A or B, or another part of its matrix C"
     )]
     MatrixOverlap { register: u32 },
-    #[error("WMMA runs with no active lane, where hardware would write all 32 lanes of its result")]
+    #[error(
+        "a matrix product runs with no active lane, where hardware would write all the lanes of its result"
+    )]
     MatrixWithoutLanes,
     #[error("{0} is not supported by the software GPU")]
     Unsupported(String),

@@ -1,9 +1,10 @@
-//! The gfx1100 processor: decodes wave32 machine code and runs a dispatch of it on the host.
+//! The processors: decodes their machine code and runs a dispatch of it on the host.
 //!
 //! A [`Program`] is decoded once. `decode` holds each family's opcode tables, which name
 //! operations; `exec` says once what each operation does. [`run`] shares the blocks among the
 //! host's cores, and a core runs one wave at a time, 32 lanes at once. When a wave first reaches
 //! a straight run of instructions, `exec` turns that passage into closures, which later waves reuse.
+//! A wave of 64 lanes is two halves of 32, for each of which a vector instruction runs in turn.
 //!
 //! # What is a fault
 //! - An access outside an allocation, the block's LDS or the lane's scratch, and a register beyond
@@ -27,13 +28,13 @@
 //! - The last bit of dot products, and of the f32 approximations. Those round to nearest, or under
 //!   [`APPROXIMATION_SEED_VARIABLE`] to either neighbour.
 //! - Which payload survives when several operands are NaNs.
-//! - Waves of 64 lanes, and matrix, image, buffer and graphics instructions.
+//! - Image and graphics instructions, and waves of 64 lanes on processors that have those of 32.
 //!
 //! # The decoder's witness
 //! A [`Decoding`] is an instruction's bytes and the text printed from its decoded fields. The
 //! decoder is right if `llvm-mc` assembles that text to those bytes. To check all that a test
-//! executes, set [`DECODE_LOG_VARIABLE`] while it runs, give the file to
-//! `llvm-mc -triple=amdgcn-amd-amdhsa -mcpu=gfx1100 -show-encoding`, and compare what follows
+//! executes, set [`DECODE_LOG_VARIABLE`] while it runs, give each processor's lines of the file to
+//! `llvm-mc -triple=amdgcn-amd-amdhsa -mcpu=PROCESSOR -show-encoding`, and compare what follows
 //! `encoding:` on each line of the two.
 
 mod address_map;
@@ -54,6 +55,7 @@ mod lanes;
 mod launch;
 mod mode;
 mod pending;
+mod processor;
 mod program;
 mod wave;
 
@@ -65,4 +67,5 @@ pub use decode_log::DECODE_LOG_VARIABLE;
 pub use descriptor::{DescriptorError, KernelDescriptor};
 pub use dispatch::{Dispatch, run};
 pub use fault::{Access, Fault, FaultKind, Location};
+pub use processor::Processor;
 pub use program::{Decoding, Program};

@@ -14,7 +14,11 @@ impl Mode {
     pub const DENORMALS: u32 = 0xf0;
     const DX10_CLAMP: u32 = 1 << 8;
     pub const IEEE: u32 = 1 << 9;
-    /// The bits that have a meaning here.
+    /// gfx12 has no such bits, and behaves much as if they were set.
+    pub const NAN_HANDLING: u32 = Self::DX10_CLAMP | Self::IEEE;
+    /// M0 is added to the numbers of vector registers.
+    pub const INDEXING: u32 = 1 << 27;
+    /// The bits that a kernel may set directly.
     pub const MODELLED: u32 = Self::ROUNDING | Self::ORDINARY.0;
 
     /// Whether any of `bits` differs from the ordinary mode.

@@ -11,11 +11,11 @@ const COUNTER_LIMIT: usize = 63;
 /// A path by which loaded data comes back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Queue {
-    /// In order, counted by `vmcnt`.
+    /// In order, counted by `vmcnt` or `loadcnt`. On gfx9 stores take it too.
     VectorMemory,
-    /// In order, counted by `lgkmcnt`.
+    /// In order, counted by `lgkmcnt` or `dscnt`.
     Lds,
-    /// In any order, so only `lgkmcnt(0)` covers it.
+    /// In any order, so only a wait for none to be left covers it.
     Scalar,
 }
 
@@ -121,9 +121,10 @@ impl Pending {
 }
 
 fn left_by(instruction: &Instruction) -> Option<Left> {
-    let [vmcnt, lgkmcnt] = instruction.wait_counts();
-    let scalar = if lgkmcnt == 0 { 0 } else { u64::MAX };
-    matches!(instruction.action, Action::Wait).then_some([vmcnt, lgkmcnt, scalar])
+    matches!(instruction.action, Action::Wait).then(|| {
+        let [vector, lds, scalar, _] = instruction.wait_counts();
+        [vector, lds, if scalar == 0 { 0 } else { u64::MAX }]
+    })
 }
 
 /// A part of a passage in which no wait covers more of the loads from before the passage.

@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use super::Processor;
 use super::approximation::exempt_divisions;
 use super::decode::{Refusal, decode};
 use super::exec::Passage;
@@ -11,6 +12,9 @@ use super::isa::Instruction;
 
 /// The decoded instructions of one loaded code object.
 pub struct Program {
+    pub(super) processor: Processor,
+    /// Whether any instruction names an accumulation register.
+    pub(super) uses_agprs: bool,
     address: u64,
     words: Vec<u32>,
     pub(super) slots: Vec<Slot>,
@@ -38,6 +42,7 @@ impl Slot {
 /// One instruction's bytes, and what the decoder makes of them.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Decoding {
+    pub processor: Processor,
     pub bytes: Vec<u8>,
     /// The instruction in LLVM's syntax, or the name of what the decoder refuses.
     pub text: Result<String, String>,
@@ -46,7 +51,7 @@ pub struct Decoding {
 impl Program {
     /// Decodes `code`, the executable segment, which is loaded at device address `address`.
     /// Words that do not decode fault only if a wave reaches them.
-    pub fn new(code: &[u8], address: u64) -> Self {
+    pub fn new(processor: Processor, code: &[u8], address: u64) -> Self {
         let words: Vec<_> = code.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
         let (mut slots, mut starts) = (Vec::new(), vec![None; words.len()]);
         let mut add = |decoded, first_word, length| {
@@ -57,13 +62,16 @@ impl Program {
         };
         let mut at = 0;
         while at < words.len() {
-            let (decoded, length) = decode(&words[at..], address + 4 * at as u64);
+            let (decoded, length) = decode(processor, &words[at..], address + 4 * at as u64);
             starts[at] = Some(add(decoded, at, length));
             at += length;
         }
         add(Err("running past the end of the code".into()), at, 0);
         exempt_divisions(slots.iter_mut().filter_map(|slot| slot.decoded.as_mut().ok()));
-        Self { address, words, slots, starts, wide_vectors: WideVectors::detect() }
+        let instructions = slots.iter().filter_map(|slot| slot.decoded.as_ref().ok());
+        let uses_agprs = instructions.flat_map(Instruction::operands).any(|it| it.is_agpr);
+        let wide_vectors = WideVectors::detect();
+        Self { processor, uses_agprs, address, words, slots, starts, wide_vectors }
     }
 
     /// Makes it run as it would on a host that has nothing beyond SSE2.
@@ -98,6 +106,7 @@ impl Program {
     fn decoding(&self, slot: &Slot) -> Decoding {
         let words = &self.words[slot.first_word..][..slot.length];
         Decoding {
+            processor: self.processor,
             bytes: words.iter().flat_map(|word| word.to_le_bytes()).collect(),
             text: slot.decoded.as_ref().map(Instruction::to_string).map_err(String::clone),
         }
@@ -114,7 +123,7 @@ impl Program {
     /// The address and text of instruction `index`, for a fault.
     pub(super) fn describe(&self, index: usize) -> (u64, String) {
         let slot = &self.slots[index];
-        let Decoding { bytes, text } = self.decoding(slot);
+        let Decoding { bytes, text, .. } = self.decoding(slot);
         let text = text.unwrap_or_else(|_| format!("bytes {bytes:02x?}"));
         (self.address + 4 * slot.first_word as u64, text)
     }

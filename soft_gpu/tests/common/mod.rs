@@ -1,4 +1,4 @@
-//! Compiles freestanding C for gfx1100.
+//! Compiles freestanding C for a GPU.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -19,9 +19,13 @@ pub const NO_SERVICES: [&str; 4] = [
     "-Xclang=amdgpu-no-queue-ptr",
 ];
 
-pub fn gpu_compiler(source: &Path) -> Command {
+pub fn gpu_compiler(processor: &str, source: &Path) -> Command {
     let mut clang = Command::new(tools::llvm("clang"));
-    clang.args(["--target=amdgcn-amd-amdhsa", "-mcpu=gfx1100", "-mcode-object-version=5"]);
+    clang.args([
+        "--target=amdgcn-amd-amdhsa",
+        &format!("-mcpu={processor}"),
+        "-mcode-object-version=5",
+    ]);
     clang.args(["-nogpulib", "-nostdlib", "-ffreestanding", "-O2"]).arg(source);
     clang
 }

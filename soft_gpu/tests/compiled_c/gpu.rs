@@ -4,14 +4,18 @@ use std::ffi::{CString, c_void};
 use std::ptr;
 use std::sync::LazyLock;
 
-use hip_api::{CopyKind, Function, Functions, Module, Status, Stream};
+use hip_api::{CopyKind, DeviceChoice, Function, Functions, Module, Status, Stream};
 use libloading::os::unix::Library;
 
 use crate::BLOCK;
 
+/// It has a GPU of each processor.
 static HIP: LazyLock<Functions> = LazyLock::new(|| {
-    // SAFETY: the library implements HIP, and is leaked.
+    let machine = format!("soft:{}", DeviceChoice::SOFT_PROCESSORS.join(","));
+    // SAFETY: the library implements HIP, and is leaked. Until it is loaded, other threads read the
+    // environment only through the standard library, which locks it.
     unsafe {
+        std::env::set_var(DeviceChoice::VARIABLE, machine);
         let library = Library::new(test_support::soft_gpu_library()).unwrap();
         Functions::resolve(Box::leak(Box::new(library))).unwrap()
     }
@@ -27,10 +31,15 @@ macro_rules! hip {
 pub struct CodeObject(Module);
 
 impl CodeObject {
-    pub fn load(image: &[u8]) -> Self {
+    /// It runs on the calling thread's current GPU, which this chooses.
+    pub fn load(processor: &str, image: &[u8]) -> Self {
+        let gpu = DeviceChoice::SOFT_PROCESSORS.iter().position(|it| *it == processor).unwrap();
         let mut module = Module::default();
         // SAFETY: the image is a whole file from the linker.
-        unsafe { hip!(hipModuleLoadData(&mut module, image.as_ptr().cast())) };
+        unsafe {
+            hip!(hipSetDevice(gpu as i32));
+            hip!(hipModuleLoadData(&mut module, image.as_ptr().cast()));
+        }
         Self(module)
     }
 

@@ -1,7 +1,10 @@
-//! C that clang compiles for both the host and gfx1100 must give the same results on both.
+//! C that clang compiles for both the host and a GPU must give the same results on both.
 //!
 //! The cases are in `cases/`, and `case.h` says how they are written. Every expected value comes
 //! from the host's processor or its maths library.
+//!
+//! gfx1100 runs every case. Each other processor runs a seeded sample of those that they all share,
+//! unless [`ALL_CASES_VARIABLE`] is set.
 
 #[path = "../common/mod.rs"]
 mod common;
@@ -9,16 +12,21 @@ mod gpu;
 mod types;
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
+use hip_api::DeviceChoice;
 use libloading::Library;
 use object::{Object, ObjectSymbol, SymbolKind};
 use test_support::{build, tools};
 
 use gpu::CodeObject;
 use types::Type;
+
+const ALL_CASES_VARIABLE: &str = "CUPROUS_SOFT_ALL_CASES";
+/// Of every 64 cases, how many a sample has.
+const SAMPLE: usize = 6;
 
 /// As in `case.h`.
 const BLOCK: usize = 80;
@@ -41,6 +49,7 @@ struct Case {
     operand: Type,
     result: Type,
     ulps: u32,
+    is_chosen: bool,
 }
 
 impl Case {
@@ -57,10 +66,21 @@ impl Case {
     }
 }
 
-fn host_library(source: &Path) -> PathBuf {
+/// `CHOSEN` of `case.h`.
+fn sample(processor: &str) -> u64 {
+    if processor == "gfx1100" || env::var_os(ALL_CASES_VARIABLE).is_some_and(|it| !it.is_empty()) {
+        return u64::MAX;
+    }
+    let seed = u64::from_str_radix(&processor["gfx".len()..], 16).unwrap();
+    let bits = fastrand::Rng::with_seed(seed).choose_multiple(0..64, SAMPLE);
+    bits.into_iter().map(|bit| 1 << bit).sum()
+}
+
+fn host_library(source: &Path, definitions: &[String]) -> PathBuf {
     let mut clang = Command::new(tools::llvm("clang"));
     clang
         .args(SEMANTICS)
+        .args(definitions)
         .args(["-shared", "-fPIC", "-fexcess-precision=16"])
         .arg(source)
         .arg("-lm");
@@ -68,32 +88,42 @@ fn host_library(source: &Path) -> PathBuf {
 }
 
 fn check(family: &str, gpu_flags: &[&str]) {
+    for processor in DeviceChoice::SOFT_PROCESSORS {
+        check_on(processor, sample(processor), family, gpu_flags);
+    }
+}
+
+fn check_on(processor: &str, chosen: u64, family: &str, gpu_flags: &[&str]) {
     let source = common::source(&format!("compiled_c/cases/{family}.c"));
-    let mut clang = common::gpu_compiler(&source);
-    clang.args(SEMANTICS).args(common::NO_SERVICES).args(gpu_flags);
+    let definitions = [processor.replace("gfx", "-DGFX=0x"), format!("-DCHOSEN={chosen:#x}ul")];
+    let mut clang = common::gpu_compiler(processor, &source);
+    clang.args(SEMANTICS).args(&definitions).args(common::NO_SERVICES).args(gpu_flags);
     let image = fs::read(build::compile(&mut clang, &source)).unwrap();
-    let on_gpu = CodeObject::load(&image);
+    let on_gpu = CodeObject::load(processor, &image);
     // SAFETY: the library has no initialisers.
-    let on_host = unsafe { Library::new(host_library(&source)) }.unwrap();
+    let on_host = unsafe { Library::new(host_library(&source, &definitions)) }.unwrap();
 
     let file = object::File::parse(&*image).unwrap();
     let descriptors = file.dynamic_symbols().filter(|symbol| symbol.kind() == SymbolKind::Data);
     let names: Vec<_> =
         descriptors.filter_map(|it| it.name().unwrap().strip_suffix(".kd")).collect();
-    assert!(!names.is_empty());
 
     let mut operands_by_type = HashMap::new();
     let mut failures = Vec::new();
     for name in names {
         // SAFETY: for each kernel, the host's build defines a `struct Case` of the same name.
         let case = unsafe { &**on_host.get::<*const Case>(name).unwrap() };
+        if !case.is_chosen {
+            continue;
+        }
         let operands =
             operands_by_type.entry(case.operand).or_insert_with(|| case.operand.operands(THREADS));
         let failure = case.judge(operands, &on_gpu.run(name, operands));
         failures.extend(failure.map(|failure| format!("{name}: {failure}")));
     }
+    assert!(!operands_by_type.is_empty(), "no case of {family} ran on {processor}");
     failures.sort();
-    assert!(failures.is_empty(), "{}", failures.join("\n"));
+    assert!(failures.is_empty(), "on {processor}:\n{}", failures.join("\n"));
 }
 
 #[test]
@@ -131,6 +161,20 @@ fn single_instructions() {
     check("assembly", &[]);
 }
 
+#[test]
+fn what_only_some_processors_have() {
+    for processor in DeviceChoice::SOFT_PROCESSORS {
+        check_on(processor, u64::MAX, "families", &[]);
+    }
+}
+
+#[test]
+fn matrix_units() {
+    for processor in ["gfx90a", "gfx942", "gfx1201"] {
+        check_on(processor, u64::MAX, "matrices", &[]);
+    }
+}
+
 /// Unoptimised code keeps everything on the stack, and spills lane masks around each branch.
 #[test]
 fn unoptimised() {
@@ -145,16 +189,19 @@ fn unoptimised() {
 fn amds_maths_library() {
     let libraries = [
         "ocml",
-        "oclc_isa_version_1100",
         "oclc_finite_only_off",
         "oclc_unsafe_math_off",
         "oclc_daz_opt_off",
         "oclc_correctly_rounded_sqrt_on",
     ];
-    let link = |library| {
+    let link = |library: &str| {
         let bitcode = tools::rocm_device_libs().join(format!("{library}.bc"));
         ["-Xclang=-mlink-builtin-bitcode".into(), format!("-Xclang={}", bitcode.display())]
     };
-    let flags = libraries.map(link);
-    check("maths", &flags.as_flattened().iter().map(String::as_str).collect::<Vec<_>>());
+    for processor in DeviceChoice::SOFT_PROCESSORS {
+        let version = processor.replace("gfx", "oclc_isa_version_");
+        let flags: Vec<String> = libraries.into_iter().chain([&*version]).flat_map(link).collect();
+        let flags: Vec<_> = flags.iter().map(String::as_str).collect();
+        check_on(processor, sample(processor), "maths", &flags);
+    }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use cuprous_soft_gpu::machine::{DECODE_LOG_VARIABLE, Decoding, Program, mnemonics};
+use cuprous_soft_gpu::machine::{DECODE_LOG_VARIABLE, Decoding, Processor, Program, mnemonics};
 use test_support::{Cuda, Outcome, Sandbox, build, dist, program_source};
 
 use crate::{llvm, samples, source};
@@ -12,37 +12,64 @@ use crate::{llvm, samples, source};
 const KERNEL_PROGRAMS: [&str; 5] =
     ["saxpy.cu", "sgemm.cu", "reduce.cu", "softmax.cu", "layernorm.cu"];
 
-fn first_decoding(bytes: &[u8]) -> Decoding {
-    Program::new(bytes, 0).decodings().next().unwrap()
+fn first_decoding(processor: Processor, bytes: &[u8]) -> Decoding {
+    Program::new(processor, bytes, 0).decodings().next().unwrap()
 }
 
 /// The mnemonics in an instruction's text, without the suffixes that name its encoding.
 fn mnemonics_in(text: &str) -> impl Iterator<Item = &str> {
     text.split(" :: ").map(|part| {
         let word = part.split(' ').next().unwrap();
-        ["_dpp", "_e32", "_e64"].iter().fold(word, |word, suffix| word.trim_end_matches(suffix))
+        ["_sdwa", "_dpp", "_e32", "_e64"]
+            .iter()
+            .fold(word, |word, suffix| word.trim_end_matches(suffix))
     })
 }
 
 #[test]
-fn every_opcode_agrees_with_llvm() {
-    let candidates = samples::random_instructions().map(|bytes| first_decoding(&bytes));
+fn every_opcode_of_gfx9_agrees_with_llvm() {
+    let features = "_sdwa sext( UNUSED_PRESERVE row_bcast: wave_ror: op_sel: offset:- offen";
+    check_every_opcode(Processor::Gfx906, &format!("{features} flat_scratch glc"));
+    check_every_opcode(Processor::Gfx90a, &format!("{features} a[ cbsz: blgp: row_newbcast:"));
+    check_every_opcode(Processor::Gfx942, &format!("{features} a[ abid: sc0 sc1 nt"));
+}
+
+#[test]
+fn every_opcode_of_gfx10_agrees_with_llvm() {
+    check_every_opcode(Processor::Gfx1030, "_sdwa sext( dpp8: row_xmask: fi: op_sel: null m0 dlc");
+}
+
+#[test]
+fn every_opcode_of_gfx11_agrees_with_llvm() {
+    let features = "-|v neg( .h op_sel: op_sel_hi: neg_lo: neg_hi: clamp mul:4 _e64_dpp dpp8: row_shr: \
+        row_xmask: bound_ctrl: fi: offset1: offset:- offen glc :: src_shared_base 0.15915494 exec_hi";
+    check_every_opcode(Processor::Gfx1100, features);
+    check_every_opcode(Processor::Gfx1151, "s_fmac_f16");
+}
+
+#[test]
+fn every_opcode_of_gfx12_agrees_with_llvm() {
+    check_every_opcode(Processor::Gfx1201, ".h _e64_dpp :: ttmp th: scope: offset:- offen");
+}
+
+/// The samples have to include each of `features`.
+fn check_every_opcode(processor: Processor, features: &str) {
+    let decode = |bytes: &[u8]| first_decoding(processor, bytes);
+    let candidates = samples::random_instructions(processor).map(|bytes| decode(&bytes));
     let candidates: BTreeSet<_> =
         candidates.filter(|it| it.text.is_ok()).map(|it| it.bytes).collect();
     let decodings: Vec<_> =
-        llvm::valid_among(&candidates).iter().map(|it| first_decoding(it)).collect();
+        llvm::valid_among(processor, &candidates).iter().map(|it| decode(it)).collect();
     let log: String = decodings.iter().filter_map(Decoding::log_line).collect();
     llvm::assert_agrees(&log);
 
-    let features = "-|v neg( .h op_sel: op_sel_hi: neg_lo: neg_hi: clamp mul:4 _e64_dpp dpp8: row_shr: \
-        row_xmask: bound_ctrl: fi: offset1: offset:- offen glc :: src_shared_base 0.15915494 exec_hi";
     let missed: Vec<_> = features.split(' ').filter(|text| !log.contains(text)).collect();
-    assert!(missed.is_empty(), "no sample has {missed:?}");
+    assert!(missed.is_empty(), "no sample for {processor:?} has {missed:?}");
 
     let texts = decodings.iter().filter_map(|decoding| decoding.text.as_deref().ok());
     let covered: BTreeSet<_> = texts.flat_map(mnemonics_in).collect();
-    let missed: BTreeSet<_> = mnemonics().filter(|name| !covered.contains(name)).collect();
-    assert!(missed.is_empty(), "LLVM accepts no sample of {missed:?}");
+    let missed: BTreeSet<_> = mnemonics(processor).filter(|name| !covered.contains(name)).collect();
+    assert!(missed.is_empty(), "LLVM accepts no sample of {missed:?} for {processor:?}");
 }
 
 #[test]
@@ -60,12 +87,13 @@ fn what_is_not_modelled_is_refused_by_name() {
         ("v_cmp_lt_f32_e64 s0, v0, v1 clamp", "clamp on v_cmp_lt_f32"),
     ];
     for (text, refusal) in cases {
-        assert_eq!(first_decoding(&llvm::assemble(text)).text.unwrap_err(), refusal);
+        let bytes = llvm::assemble(Processor::Gfx1100, text);
+        assert_eq!(first_decoding(Processor::Gfx1100, &bytes).text.unwrap_err(), refusal);
     }
 }
 
 fn assert_whole_object_agrees(path: &Path) {
-    let program = Program::new(&llvm::code_of(path), 0);
+    let program = Program::new(Processor::Gfx1100, &llvm::code_of(path), 0);
     // The linker fills the gaps between functions with zeros.
     let lines = program.decodings().filter(|it| it.bytes != [0; 4]).map(|it| {
         it.log_line().unwrap_or_else(|| panic!("{}: the decoder refuses {it:x?}", path.display()))

@@ -1,7 +1,7 @@
 //! Runs a few lines of assembly as a kernel.
 
 use cuprous_soft_gpu::machine::{
-    AddressMap, Counts, Dispatch, Fault, KernelDescriptor, Program, Region, run,
+    AddressMap, Counts, Dispatch, Fault, KernelDescriptor, Processor, Program, Region, run,
 };
 
 use crate::llvm;
@@ -11,6 +11,7 @@ pub const BUFFER_WORDS: usize = 256;
 /// A kernel starts with the buffer's address in s[0:1], the block's number in s2, the thread's in
 /// v0, and four times that in v15. It has 16 vector registers, 256 bytes of LDS and 16 of scratch.
 pub struct Kernel {
+    processor: Processor,
     program: Program,
     /// The same, as a host without wide vectors runs it.
     portable: Program,
@@ -24,13 +25,20 @@ pub struct Kernel {
 
 impl Kernel {
     pub fn new(body: &str) -> Self {
-        let code = llvm::assemble(&format!("v_lshlrev_b32 v15, 2, v0; {body}; s_endpgm"));
-        let [program, portable] = [(); 2].map(|()| Program::new(&code, 0x1000));
+        Self::on(Processor::Gfx1100, body)
+    }
+
+    /// It has one wave.
+    pub fn on(processor: Processor, body: &str) -> Self {
+        let code =
+            llvm::assemble(processor, &format!("v_lshlrev_b32 v15, 2, v0; {body}; s_endpgm"));
+        let [program, portable] = [(); 2].map(|()| Program::new(processor, &code, 0x1000));
         Self {
+            processor,
             program,
             portable: portable.without_wide_vectors(),
             blocks: 1,
-            threads: 32,
+            threads: processor.wave_size(),
             seed: 1,
             vgprs: 16,
             region: Region::default(),
@@ -56,7 +64,7 @@ impl Kernel {
         let mut buffer = vec![0u32; BUFFER_WORDS];
         let start = buffer.as_mut_ptr().expose_provenance() as u64;
         let dispatch = Dispatch {
-            descriptor: descriptor(self.vgprs),
+            descriptor: descriptor(self.processor, self.vgprs),
             descriptor_address: 0x1000,
             grid: [self.blocks, 1, 1],
             block: [self.threads, 1, 1],
@@ -94,14 +102,21 @@ impl Kernel {
     }
 }
 
-fn descriptor(vgprs: u32) -> KernelDescriptor {
+/// CDNA gets eight accumulation registers too.
+fn descriptor(processor: Processor, vgprs: u32) -> KernelDescriptor {
     let mut words = [0u32; 16];
-    // Blocks of eight registers; denormals kept; DX10 clamp and IEEE mode.
-    words[12] = (vgprs / 8 - 1) | 0xf << 16 | 1 << 21 | 1 << 23;
+    let blocks = match processor {
+        Processor::Gfx906 => vgprs / 4,
+        Processor::Gfx90a | Processor::Gfx942 => vgprs / 8 + 1,
+        _ => vgprs / 8,
+    };
+    words[11] = vgprs / 4 - 1;
+    // Denormals kept; DX10 clamp and IEEE mode.
+    words[12] = (blocks - 1) | 0xf << 16 | 1 << 21 | 1 << 23;
     // Scratch; two user registers; the block's x.
     words[13] = 1 | 2 << 1 | 1 << 7;
-    // The arguments' address; waves of 32.
-    words[14] = 1 << 3 | 1 << 10;
+    // The arguments' address; the size of waves.
+    words[14] = 1 << 3 | u32::from(processor.wave_size() == 32) << 10;
     let bytes = words.map(u32::to_le_bytes);
-    KernelDescriptor::parse(bytes.as_flattened().try_into().unwrap()).unwrap()
+    KernelDescriptor::parse(processor, bytes.as_flattened().try_into().unwrap()).unwrap()
 }

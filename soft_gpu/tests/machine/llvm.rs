@@ -3,16 +3,15 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
+use cuprous_soft_gpu::machine::Processor;
 use object::{Object, ObjectSection};
-use test_support::{Outcome, Sandbox, decode_log, tools};
+use test_support::{Outcome, Sandbox, decode_log};
 
-fn llvm_mc(input: &str, flags: &[&str]) -> Outcome {
+fn llvm_mc(processor: Processor, input: &str, flags: &[&str]) -> Outcome {
     let sandbox = Sandbox::new();
-    let mut command = Command::new(tools::llvm("llvm-mc"));
-    command.args(["-triple=amdgcn-amd-amdhsa", "-mcpu=gfx1100"]);
-    Outcome::of(command.arg("-show-encoding").args(flags).arg(sandbox.write("input.s", input)))
+    let input = sandbox.write("input.s", input);
+    Outcome::of(decode_log::assembler(processor.name()).args(flags).arg(input))
 }
 
 /// The bytes on each line of a listing.
@@ -23,11 +22,15 @@ fn encodings(listing: &str) -> Vec<Vec<u8>> {
 }
 
 /// The machine code of `source`, in which `;` separates instructions as a new line does.
-pub fn assemble(source: &str) -> Vec<u8> {
+pub fn assemble(processor: Processor, source: &str) -> Vec<u8> {
     let sandbox = Sandbox::new();
     let object = sandbox.path("code.o");
-    llvm_mc(&source.replace(';', "\n"), &["-filetype=obj", "-o", object.to_str().unwrap()])
-        .assert_success();
+    llvm_mc(
+        processor,
+        &source.replace(';', "\n"),
+        &["-filetype=obj", "-o", object.to_str().unwrap()],
+    )
+    .assert_success();
     code_of(&object)
 }
 
@@ -38,9 +41,11 @@ pub fn code_of(object: &Path) -> Vec<u8> {
 }
 
 /// Those that LLVM both disassembles and assembles again, as it encodes them.
-pub fn valid_among(candidates: &BTreeSet<Vec<u8>>) -> Vec<Vec<u8>> {
+pub fn valid_among(processor: Processor, candidates: &BTreeSet<Vec<u8>>) -> Vec<Vec<u8>> {
     let lines: String = candidates.iter().map(|bytes| format!("{bytes:?}\n")).collect();
-    encodings(&llvm_mc(&llvm_mc(&lines, &["-disassemble"]).stdout, &[]).stdout)
+    encodings(
+        &llvm_mc(processor, &llvm_mc(processor, &lines, &["-disassemble"]).stdout, &[]).stdout,
+    )
 }
 
 /// Checks lines in the form of the decode log.

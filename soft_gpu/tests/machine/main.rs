@@ -2,6 +2,7 @@
 
 mod buffers;
 mod decoder;
+mod families;
 mod instructions;
 mod kernel;
 mod llvm;

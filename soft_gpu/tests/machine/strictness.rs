@@ -1,6 +1,6 @@
 //! Each rule, with a kernel that breaks it and, where the line is fine, one that keeps it.
 
-use cuprous_soft_gpu::machine::{Access, FaultKind, KernelDescriptor};
+use cuprous_soft_gpu::machine::{Access, FaultKind, KernelDescriptor, Processor};
 
 use crate::kernel::Kernel;
 
@@ -261,6 +261,6 @@ fn traps_and_wild_jumps_fault() {
 
 #[test]
 fn a_descriptor_for_waves_of_64_is_refused() {
-    let error = KernelDescriptor::parse(&[0; 64]).unwrap_err();
+    let error = KernelDescriptor::parse(Processor::Gfx1100, &[0; 64]).unwrap_err();
     assert!(error.to_string().contains("waves of 64 lanes"), "{error}");
 }

@@ -15,7 +15,7 @@ use test_support::{Outcome, Sandbox, build};
 /// The code object of `client/module.c`, built with further `flags`.
 fn module(flags: &[&str]) -> Vec<u8> {
     let source = common::source("runtime/client/module.c");
-    fs::read(build::compile(common::gpu_compiler(&source).args(flags), &source)).unwrap()
+    fs::read(build::compile(common::gpu_compiler("gfx1100", &source).args(flags), &source)).unwrap()
 }
 
 /// Runs one scenario of `client/main.hip`, which has to pass.

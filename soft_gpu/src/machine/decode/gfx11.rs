@@ -1,80 +1,118 @@
 //! The gfx11 family's formats and opcode numbers.
 
-use std::collections::HashMap;
-use std::sync::LazyLock;
-
+use super::memory::{Fields, VectorFields};
 use super::table::{Run, Table};
-use super::{Refusal, field};
+use super::{Family, field, flat_format};
+use crate::machine::Processor;
 use crate::machine::isa::Form::*;
-use crate::machine::isa::{Format, Opcode};
+use crate::machine::isa::Format;
 
-/// The format and opcode number in an instruction's first word.
-pub fn classify(word: u32) -> Result<(Format, u32), Refusal> {
-    let (format, high, low) = match word >> 23 {
-        0x000..=0x0f7 => (Format::Vop2, 30, 25),
-        0x0f8..=0x0fb => (Format::Vopc, 24, 17),
-        0x0fc..=0x0ff => (Format::Vop1, 16, 9),
-        0x100..=0x15f => (Format::Sop2, 29, 23),
-        0x160..=0x17c => (Format::Sopk, 27, 23),
-        0x17d => (Format::Sop1, 15, 8),
-        0x17e => (Format::Sopc, 22, 16),
-        0x17f => (Format::Sopp, 22, 16),
+pub const FAMILY: Family = Family { long_format, opcodes, memory: MEMORY };
+
+pub fn long_format(word: u32) -> Option<(Format, u32, u32)> {
+    Some(match word >> 23 {
         0x190..=0x197 => (Format::Vopd, 25, 22),
         0x198 => (Format::Vop3p, 22, 16),
         0x1a8..=0x1af => (Format::Vop3, 25, 16),
         0x1b0..=0x1b7 => (Format::Ds, 25, 18),
-        0x1b8..=0x1bb if field(word, 17, 16) < 3 => {
-            let segments = [Format::Flat, Format::Scratch, Format::Global];
-            (segments[field(word, 17, 16) as usize], 24, 18)
-        }
+        0x1b8..=0x1bb => flat_format(field(word, 17, 16), 24, 18)?,
         0x1c0..=0x1c7 => (Format::Mubuf, 25, 18),
-        0x1e0..=0x1e7 => return Err("an image instruction".into()),
         0x1e8..=0x1ef => (Format::Smem, 25, 18),
-        _ => return Err(format!("the instruction format {:#08b}", word >> 26)),
-    };
-    Ok((format, field(word, high, low)))
+        _ => return None,
+    })
 }
 
-pub static OPCODES: LazyLock<HashMap<(Format, u32), Opcode>> = LazyLock::new(|| {
+#[rustfmt::skip]
+const MEMORY: Fields = Fields {
+    scalar_offset_width: 21,
+    scalar_policy: &[Some(13), Some(14)],
+    gds: 17,
+    flat: VectorFields { offset: (0, 13), policy: &[Some(13), Some(14), Some(15)], address: 32, data: 40, result: 56 },
+    base: (48, 124),
+    scratch_has_address: 55,
+    buffer: VectorFields { offset: (0, 12), policy: &[Some(13), Some(14), Some(12)], address: 32, data: 40, result: 40 },
+    descriptor: ((48, 5), 4),
+    buffer_scalar_offset: (56, 8),
+    buffer_has_address: 54,
+    buffer_refused: &[53, 55],
+};
+
+fn opcodes(processor: Processor) -> Table {
+    let mut table = shared_with_gfx12();
+    if processor == Processor::Gfx1151 {
+        add_scalar_floats(&mut table);
+    }
+    add_comparisons(&mut table, FLOAT_PREDICATES, INTEGER_PREDICATES);
+    widen(&mut table);
+    table.add(Format::Global, ["global_atomic_", ""], &[(Usual, 55, "csub_u32")]);
+    table.add(Format::Mubuf, ["buffer_", "s_"], &[(Usual, 43, "gl0_inv=gl1_inv gl1_inv")]);
+    table
+}
+
+pub fn shared_with_gfx12() -> Table {
+    use Format::*;
     let mut table = Table::default();
-    let scalar = [
-        (Format::Sop1, SOP1),
-        (Format::Sop2, SOP2),
-        (Format::Sopk, SOPK),
-        (Format::Sopc, SOPC),
-        (Format::Sopp, SOPP),
-        (Format::Smem, SMEM),
+    let scalar =
+        [(Sop1, SOP1), (Sop2, SOP2), (Sopk, SOPK), (Sopc, SOPC), (Sopp, SOPP), (Smem, SMEM)];
+    table.add_all("s_", &scalar);
+    table.add_all("v_", &[(Vop1, VOP1), (Vop2, VOP2), (Vop3, VOP3), (Vop3p, VOP3P)]);
+    table.add(Vopd, ["v_dual_", "v_"], VOPD);
+    table.add(Ds, ["ds_", ""], DS);
+    table.add_transfers(LOADS_AND_STORES, ATOMICS);
+    table
+}
+
+const FLOAT_PREDICATES: &str = "f lt eq le gt lg ge o u nge nlg ngt nle neq nlt t";
+pub const INTEGER_PREDICATES: &str = "f lt eq le gt ne ge t";
+/// Without the two that are always false or true.
+pub const REAL_PREDICATES: &str = "- lt eq le gt ne ge";
+
+pub fn add_comparisons(table: &mut Table, floats: &str, integers: &str) {
+    let types = [
+        (0, floats, "f16"),
+        (16, floats, "f32"),
+        (32, floats, "f64"),
+        (48, REAL_PREDICATES, "i16"),
+        (56, REAL_PREDICATES, "u16"),
+        (64, integers, "i32"),
+        (72, integers, "u32"),
+        (80, integers, "i64"),
+        (88, integers, "u64"),
+        (125, "class", "f16"),
+        (126, "class", "f32"),
+        (127, "class", "f64"),
     ];
-    for (format, runs) in scalar {
-        table.add(format, ["s_"; 2], runs);
+    for (first, predicates, ty) in types {
+        table.add_comparisons(first, predicates, ty, (WritesExec, 128));
     }
-    let vector =
-        [(Format::Vop1, VOP1), (Format::Vop2, VOP2), (Format::Vop3, VOP3), (Format::Vop3p, VOP3P)];
-    for (format, runs) in vector {
-        table.add(format, ["v_"; 2], runs);
-    }
-    for &(first, words) in VOPC {
-        table.add(Format::Vopc, ["v_cmp_"; 2], &[(Usual, first, words)]);
-        table.add(Format::Vopc, ["v_cmpx_", "v_cmp_"], &[(WritesExec, first + 128, words)]);
-    }
+}
+
+pub fn widen(table: &mut Table) {
     table.widen(Format::Vopc, 0, &[]);
     table.widen(Format::Vop2, 256, &["v_dot2acc_f32_f16", "v_pk_fmac_f16"]);
     table.widen(Format::Vop1, 384, &["v_readfirstlane_b32", "v_swap_b16", "v_swap_b32"]);
-    table.add(Format::Vopd, ["v_dual_", "v_"], VOPD);
+}
 
-    table.add(Format::Ds, ["ds_", ""], DS);
-    table.add(Format::Scratch, ["scratch_", ""], LOADS_AND_STORES);
-    for (format, prefix, atomic) in
-        [(Format::Flat, "flat_", "flat_atomic_"), (Format::Global, "global_", "global_atomic_")]
-    {
-        table.add(format, [prefix, ""], LOADS_AND_STORES);
-        table.add(format, [atomic, ""], ATOMICS);
-    }
-    table.add(Format::Global, ["global_atomic_", ""], &[(Usual, 55, "csub_u32")]);
-    table.add(Format::Mubuf, ["buffer_", ""], LOADS_AND_STORES);
-    table.add(Format::Mubuf, ["buffer_", "s_"], &[(Usual, 43, "gl0_inv=gl1_inv gl1_inv")]);
-    table.0
-});
+/// They compute what the vector instructions of the same names do.
+#[rustfmt::skip]
+pub fn add_scalar_floats(table: &mut Table) {
+    table.add(Format::Sop1, ["s_", "v_"], &[
+        (Usual, 96, "ceil_f32 floor_f32 trunc_f32 rndne_f32 cvt_f32_i32 cvt_f32_u32 cvt_i32_f32
+            cvt_u32_f32 cvt_f16_f32 cvt_f32_f16 cvt_hi_f32_f16 ceil_f16 floor_f16 trunc_f16 rndne_f16"),
+    ]);
+    table.add(Format::Sop2, ["s_", "v_"], &[
+        (Usual, 64, "add_f32 sub_f32 min_f32 max_f32 mul_f32 - - - cvt_pk_rtz_f16_f32 add_f16 sub_f16
+            min_f16 max_f16 mul_f16"),
+        (LiteralAt(2), 69, "fmaak_f32=fma_f32"),
+        (LiteralAt(1), 70, "fmamk_f32=fma_f32"),
+        (Accumulate, 71, "fmac_f32=fma_f32 - - - - - - fmac_f16=fma_f16"),
+    ]);
+    table.add(Format::Sopc, ["s_cmp_", "v_cmp_"], &[
+        (Usual, 65, "lt_f32 eq_f32 le_f32 gt_f32 lg_f32 ge_f32 o_f32 u_f32 nge_f32 nlg_f32 ngt_f32
+            nle_f32 neq_f32 nlt_f32 - - lt_f16 eq_f16 le_f16 gt_f16 lg_f16 ge_f16 o_f16 u_f16 nge_f16
+            nlg_f16 ngt_f16 nle_f16 neq_f16 nlt_f16"),
+    ]);
+}
 
 #[rustfmt::skip]
 const SOP1: &[Run] = &[
@@ -122,7 +160,8 @@ const SOPC: &[Run] = &[
 #[rustfmt::skip]
 const SOPP: &[Run] = &[
     (Usual, 0, "nop - - sleep set_inst_prefetch_distance=nop clause=nop - delay_alu=nop
-        waitcnt_depctr=nop waitcnt"),
+        waitcnt_depctr=nop"),
+    (Counts([0xfc00, 0x03f0, 0x03f0, 0]), 9, "waitcnt"),
     (Usual, 16, "trap round_mode denorm_mode"),
     (Usual, 31, "code_end branch cbranch_scc0 cbranch_scc1 - - cbranch_execz cbranch_execnz"),
     (ImplicitVcc, 35, "cbranch_vccz cbranch_vccnz"),
@@ -170,24 +209,8 @@ const VOP2: &[Run] = &[
 ];
 
 #[rustfmt::skip]
-const VOPC: &[(u32, &str)] = &[
-    (0, "f_f16 lt_f16 eq_f16 le_f16 gt_f16 lg_f16 ge_f16 o_f16 u_f16 nge_f16 nlg_f16 ngt_f16 nle_f16
-        neq_f16 nlt_f16 t_f16"),
-    (16, "f_f32 lt_f32 eq_f32 le_f32 gt_f32 lg_f32 ge_f32 o_f32 u_f32 nge_f32 nlg_f32 ngt_f32 nle_f32
-        neq_f32 nlt_f32 t_f32"),
-    (32, "f_f64 lt_f64 eq_f64 le_f64 gt_f64 lg_f64 ge_f64 o_f64 u_f64 nge_f64 nlg_f64 ngt_f64 nle_f64
-        neq_f64 nlt_f64 t_f64"),
-    (49, "lt_i16 eq_i16 le_i16 gt_i16 ne_i16 ge_i16 - - lt_u16 eq_u16 le_u16 gt_u16 ne_u16 ge_u16"),
-    (64, "f_i32 lt_i32 eq_i32 le_i32 gt_i32 ne_i32 ge_i32 t_i32"),
-    (72, "f_u32 lt_u32 eq_u32 le_u32 gt_u32 ne_u32 ge_u32 t_u32"),
-    (80, "f_i64 lt_i64 eq_i64 le_i64 gt_i64 ne_i64 ge_i64 t_i64"),
-    (88, "f_u64 lt_u64 eq_u64 le_u64 gt_u64 ne_u64 ge_u64 t_u64"),
-    (125, "class_f16 class_f32 class_f64"),
-];
-
-#[rustfmt::skip]
 const VOP3: &[Run] = &[
-    (Usual, 522, "mad_i32_i24 mad_u32_u24 - - - - bfe_u32 bfe_i32 bfi_b32 fma_f32 fma_f64 lerp_u8
+    (Usual, 521, "fma_dx9_zero_f32 mad_i32_i24 mad_u32_u24 - - - - bfe_u32 bfe_i32 bfi_b32 fma_f32 fma_f64 lerp_u8
         alignbit_b32 alignbyte_b32 - min3_f32 min3_i32 min3_u32 max3_f32 max3_i32 max3_u32 med3_f32
         med3_i32 med3_u32 sad_u8 sad_hi_u8 sad_u16 sad_u32 - div_fixup_f32 div_fixup_f64"),
     (ImplicitVcc, 567, "div_fmas_f32 div_fmas_f64"),

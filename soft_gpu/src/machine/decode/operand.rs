@@ -1,63 +1,82 @@
 //! Operand codes to operands.
 
 use super::{Refusal, Words};
+use crate::machine::Processor;
 use crate::machine::float::{F16, Float};
-use crate::machine::isa::{EXEC, M0, NULL, Operand, Place, Type, VCC};
+use crate::machine::isa::{EXEC, FLAT_SCRATCH, M0, NULL, Operand, Place, TTMP, Type, VCC};
 
 /// The operand code of v0 in a field that can also name scalars.
 pub const FIRST_VGPR_CODE: u32 = 256;
 
-/// `dwords` scalar registers from `code` on, or null.
-pub fn scalars(code: u32, dwords: u8, ty: Type) -> Result<Operand, Refusal> {
-    let index = code as u8;
-    let fits = match index {
-        NULL => return Ok(Operand { dwords, ..Operand::new(Place::Null, index, ty) }),
-        0..VCC => index + dwords <= VCC && index.is_multiple_of(dwords.min(4)),
-        VCC | EXEC => dwords <= 2,
-        107 | M0 | 127 => dwords == 1,
-        _ => false,
-    };
-    if !fits {
-        return Err(format!("scalar operand {code} of {dwords} registers"));
+/// Which registers there are, and which codes name them, depends on the processor.
+impl Words<'_> {
+    /// `dwords` scalar registers from `code` on, or null.
+    pub fn scalars(&self, code: u32, dwords: u8, ty: Type) -> Result<Operand, Refusal> {
+        let processor = self.processor;
+        let index = match u8::try_from(code).unwrap_or(u8::MAX) {
+            index @ (NULL | M0) if processor < Processor::Gfx1100 => index ^ NULL ^ M0,
+            index => index,
+        };
+        let end = if processor.is_gfx9() { FLAT_SCRATCH } else { VCC };
+        let is_aligned = index.is_multiple_of(dwords.next_power_of_two().min(4));
+        let fits = match index {
+            NULL if !processor.is_gfx9() => {
+                return Ok(Operand { dwords, ..Operand::new(Place::Null, index, ty) });
+            }
+            _ if index < end => index + dwords <= end && is_aligned,
+            FLAT_SCRATCH | 103 => dwords <= 2 && is_aligned && !processor.sets_up_scratch(),
+            VCC | 107 | EXEC | 127 => dwords <= 2 && is_aligned,
+            TTMP..NULL => dwords == 1 && processor == Processor::Gfx1201,
+            M0 => dwords == 1,
+            _ => false,
+        };
+        if !fits {
+            return Err(format!("scalar operand {code} of {dwords} registers"));
+        }
+        Ok(Operand { dwords, ..Operand::new(Place::Scalar, index, ty) })
     }
-    Ok(Operand { dwords, ..Operand::new(Place::Scalar, index, ty) })
-}
 
-pub fn scalar(code: u32, ty: Type) -> Result<Operand, Refusal> {
-    scalars(code, ty.dwords(), ty)
-}
-
-/// `dwords` vector registers from `index` on. None at all is an absent operand.
-pub fn vectors(index: u32, dwords: u8, ty: Type) -> Result<Operand, Refusal> {
-    match dwords {
-        0 => Ok(Operand::default()),
-        _ if index + u32::from(dwords) > 256 => Err("a register beyond v255".into()),
-        _ => Ok(Operand { dwords, ..Operand::new(Place::Vector, index as u8, ty) }),
+    pub fn scalar(&self, code: u32, ty: Type) -> Result<Operand, Refusal> {
+        self.scalars(code, if ty == Type::Mask { self.processor.halves() } else { ty.dwords() }, ty)
     }
-}
 
-pub fn vector(index: u32, ty: Type) -> Result<Operand, Refusal> {
-    vectors(index, ty.dwords(), ty)
-}
+    /// `dwords` vector registers from `index` on. None at all is an absent operand.
+    pub fn vectors(&self, index: u32, dwords: u8, ty: Type) -> Result<Operand, Refusal> {
+        match dwords {
+            0 => Ok(Operand::default()),
+            _ if index + u32::from(dwords) > 256 => Err("a register beyond v255".into()),
+            2.. if self.processor.is_cdna() && index % 2 == 1 => {
+                Err("several registers from an odd one on".into())
+            }
+            _ => Ok(Operand { dwords, ..Operand::new(Place::Vector, index as u8, ty) }),
+        }
+    }
 
-pub fn vcc() -> Operand {
-    Operand::new(Place::Scalar, VCC, Type::Mask)
-}
+    pub fn vector(&self, index: u32, ty: Type) -> Result<Operand, Refusal> {
+        self.vectors(index, ty.dwords(), ty)
+    }
 
-/// The operand that a source field names.
-pub fn source(code: u32, ty: Type, words: &mut Words) -> Result<Operand, Refusal> {
-    let at = |place, value| Ok(Operand { value, ..Operand::new(place, code as u8, ty) });
-    match code {
-        0..128 => scalar(code, ty),
-        128..=192 => at(Place::Inline, u64::from(code - 128)),
-        193..=208 => at(Place::Inline, (192 - i64::from(code)) as u64),
-        235 => at(Place::SharedBase, 0),
-        237 => at(Place::PrivateBase, 0),
-        240..=248 => at(Place::Inline, inline_float(code, ty)),
-        253 => at(Place::Scc, 0),
-        255 => at(Place::Literal, widen_literal(words.extension()?, ty)),
-        FIRST_VGPR_CODE.. if ty != Type::Mask => vector(code - FIRST_VGPR_CODE, ty),
-        _ => Err(format!("operand code {code}")),
+    pub fn vcc(&self) -> Operand {
+        Operand { dwords: self.processor.halves(), ..Operand::new(Place::Scalar, VCC, Type::Mask) }
+    }
+
+    /// The operand that a source field names.
+    pub fn source(&mut self, code: u32, ty: Type) -> Result<Operand, Refusal> {
+        let at = |place, value| Ok(Operand { value, ..Operand::new(place, code as u8, ty) });
+        match code {
+            0..128 => self.scalar(code, ty),
+            128..=192 => at(Place::Inline, u64::from(code - 128)),
+            193..=208 => at(Place::Inline, (192 - i64::from(code)) as u64),
+            235 => at(Place::SharedBase, 0),
+            237 => at(Place::PrivateBase, 0),
+            240..=248 => at(Place::Inline, inline_float(code, ty)),
+            253 => at(Place::Scc, 0),
+            255 if !self.processor.is_gfx9() || self.fixed == 1 => {
+                at(Place::Literal, widen_literal(self.extension()?, ty))
+            }
+            FIRST_VGPR_CODE.. if ty != Type::Mask => self.vector(code - FIRST_VGPR_CODE, ty),
+            _ => Err(format!("operand code {code}")),
+        }
     }
 }
 

@@ -1,21 +1,28 @@
 //! The fields of the scalar ALU and program-control formats.
 
-use super::operand::{scalar, source, vcc};
 use super::{Refusal, Words, field};
-use crate::machine::isa::{Form, Format, Instruction, Operand, Type};
+use crate::machine::isa::{Form, Format, Instruction, Operand, Place, Type};
 
 /// SOP1, SOP2 and SOPC.
 pub fn alu(instruction: &mut Instruction, words: &mut Words) -> Result<(), Refusal> {
     let word = words.get(0)?;
     let opcode = instruction.opcode;
     if let Some(ty) = opcode.operation.result {
-        instruction.result = scalar(field(word, 22, 16), ty)?;
+        instruction.result = words.scalar(field(word, 22, 16), ty)?;
     }
-    let codes = [field(word, 7, 0), field(word, 15, 8)];
-    for (slot, (&ty, code)) in opcode.operation.sources.iter().zip(codes).enumerate() {
-        instruction.sources[slot] = match opcode.form {
-            Form::ImmediateFirst => Operand::immediate(code, ty),
-            _ => source(code, ty, words)?,
+    if opcode.operation.yields_mask {
+        instruction.mask_result = Operand::new(Place::Scc, 0, Type::Mask).implicit();
+    }
+    let mut codes = [field(word, 7, 0), field(word, 15, 8)].into_iter();
+    for (slot, &ty) in opcode.operation.sources.iter().enumerate() {
+        let mut code = || codes.next().expect("two source fields");
+        instruction.sources[slot] = match (opcode.form, slot) {
+            (Form::ImmediateFirst, 0) | (Form::ImmediateSecond, 1) => {
+                Operand::immediate(code(), ty)
+            }
+            (Form::Accumulate, 2) => instruction.result.implicit(),
+            (Form::LiteralAt(at), _) if at == slot => Operand::immediate(words.extension()?, ty),
+            _ => words.source(code(), ty)?,
         };
     }
     Ok(())
@@ -25,7 +32,7 @@ pub fn alu(instruction: &mut Instruction, words: &mut Words) -> Result<(), Refus
 pub fn with_immediate(instruction: &mut Instruction, words: &mut Words) -> Result<(), Refusal> {
     let word = words.get(0)?;
     let opcode = instruction.opcode;
-    let register = |ty| scalar(field(word, 22, 16), ty);
+    let register = |ty| words.scalar(field(word, 22, 16), ty);
     let number = |ty| match ty {
         Type::I32 => Operand::immediate(word as i16 as u32, ty),
         _ => Operand::immediate(field(word, 15, 0), ty),
@@ -39,7 +46,7 @@ pub fn with_immediate(instruction: &mut Instruction, words: &mut Words) -> Resul
         }
         (_, []) => return Ok(()),
         (_, &[a]) => [number(a), Operand::default()],
-        (Form::ImplicitVcc, &[a, ..]) => [number(a), vcc().implicit()],
+        (Form::ImplicitVcc, &[a, ..]) => [number(a), words.vcc().implicit()],
         (Form::ImmediateFirst, &[a, b, ..]) => [number(a), register(b)?],
         (Form::LiteralAt(_), &[a, b, ..]) => [number(a), Operand::immediate(words.extension()?, b)],
         (Form::Accumulate, &[a, b, ..]) => [register(a)?.implicit(), number(b)],

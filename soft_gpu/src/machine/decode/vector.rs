@@ -1,29 +1,32 @@
 //! The fields of the vector ALU formats.
 
-use super::operand::{FIRST_VGPR_CODE, scalar, source, vcc, vector, vectors};
+use super::modifier::{self, take_dpp};
+use super::operand::FIRST_VGPR_CODE;
 use super::{Refusal, Words, bit, field, opcode};
-use crate::machine::exec::ACCUMULATOR_DWORDS;
+use crate::machine::Processor;
 use crate::machine::isa::{
-    Action, Dpp, DppPattern, EXEC, Form, Format, Instruction, Operand, Place, Second, Trait, Type,
+    EXEC, Form, Format, Instruction, M0, Operand, Place, Second, Trait, Type, VCC,
 };
-
-const DPP8: u32 = 233;
-const DPP8_FETCH_INACTIVE: u32 = 234;
-const DPP16: u32 = 250;
 
 /// VOP1, VOP2 and VOPC.
 pub fn short(instruction: &mut Instruction, words: &mut Words) -> Result<(), Refusal> {
     let word = words.get(0)?;
-    let first = take_dpp(instruction, field(word, 8, 0), words)?;
-    let codes = [first, FIRST_VGPR_CODE + field(word, 16, 9)];
-    fill_short(instruction, field(word, 24, 17), codes, words)?;
-
-    if field(word, 8, 0) == DPP16 {
+    let (result, second) = (field(word, 24, 17), field(word, 16, 9));
+    if field(word, 8, 0) == modifier::SDWA && words.processor <= Processor::Gfx1030 {
+        let codes = modifier::sdwa_sources(instruction, second, words)?;
+        fill_short(instruction, result, codes, words)?;
+        modifier::apply_sdwa(instruction, words)?;
+    } else {
+        let first = take_dpp(instruction, field(word, 8, 0), words)?;
+        fill_short(instruction, result, [first, FIRST_VGPR_CODE + second], words)?;
+    }
+    if field(word, 8, 0) == modifier::DPP16 {
         let extension = words.extension()?;
         for (operand, at) in instruction.sources.iter_mut().zip([20, 22]) {
             (operand.neg, operand.abs) = (bit(extension, at), bit(extension, at + 1));
         }
     }
+    choose_files(instruction)?;
     if instruction.opcode.form == Form::PackedAccumulate {
         // With no `op_sel_hi` to choose, a constant serves both halves.
         let first = &mut instruction.sources[0];
@@ -42,7 +45,8 @@ pub fn dual(instruction: &mut Instruction, words: &mut Words) -> Result<(), Refu
     let x_result = field(y, 31, 24);
     fill_short(instruction, x_result, codes(x), words)?;
 
-    let mut second = Instruction::new(Format::Vopd, opcode(Format::Vopd, field(x, 21, 17))?);
+    let opcode = opcode(words.processor, Format::Vopd, field(x, 21, 17))?;
+    let mut second = Instruction::new(words.processor, Format::Vopd, opcode);
     fill_short(&mut second, field(y, 23, 17) << 1 | !x_result & 1, codes(y), words)?;
     instruction.second = Some(Second::DualIssue(Box::new(second)));
     Ok(())
@@ -55,23 +59,24 @@ fn fill_short(
     words: &mut Words,
 ) -> Result<(), Refusal> {
     let form = instruction.opcode.form;
-    // Here the top bit of a 16-bit operand's register number picks the half.
+    // From gfx11 on, the top bit of a 16-bit operand's register number picks the half.
+    let has_halves = words.processor >= Processor::Gfx1100 && form != Form::PackedAccumulate;
     let split = |operand: Operand| match operand.place {
-        Place::Vector if operand.ty.is_half() && form != Form::PackedAccumulate => {
+        Place::Vector if operand.ty.is_half() && has_halves => {
             Operand { index: operand.index & 127, high: operand.index > 127, ..operand }
         }
         _ => operand,
     };
-    fill_results(instruction, result, || Ok(vcc()))?;
+    fill_results(instruction, result, VCC.into(), words)?;
     instruction.result = split(instruction.result);
 
     let mut codes = codes.into_iter();
     for (slot, &ty) in instruction.opcode.operation.sources.iter().enumerate() {
-        instruction.sources[slot] = match implied_source(instruction, slot) {
+        instruction.sources[slot] = match implied_source(instruction, slot, words) {
             Some(operand) => operand,
-            None if ty == Type::Mask => vcc(),
+            None if ty == Type::Mask => words.vcc(),
             None if form == Form::LiteralAt(slot) => Operand::immediate(words.extension()?, ty),
-            None => split(source(codes.next().expect("two source fields"), ty, words)?),
+            None => split(words.source(codes.next().expect("two source fields"), ty)?),
         };
     }
     Ok(())
@@ -83,10 +88,7 @@ pub fn long(instruction: &mut Instruction, words: &mut Words) -> Result<(), Refu
     let operation = instruction.opcode.operation;
     let has_two_results = operation.yields_mask && operation.result.is_some();
     let mask_code = if has_two_results { field(first, 14, 8) } else { field(first, 7, 0) };
-    fill_results(instruction, field(first, 7, 0), || match mask_code {
-        0..128 => scalar(mask_code, Type::Mask),
-        _ => Err(format!("destination code {mask_code}")),
-    })?;
+    fill_results(instruction, field(first, 7, 0), mask_code, words)?;
     instruction.clamp = bit(first, 15);
     instruction.omod = field(second, 28, 27) as u8;
 
@@ -110,7 +112,7 @@ pub fn long(instruction: &mut Instruction, words: &mut Words) -> Result<(), Refu
 pub fn packed(instruction: &mut Instruction, words: &mut Words) -> Result<(), Refusal> {
     let (first, second) = (words.get(0)?, words.get(1)?);
     let form = instruction.opcode.form;
-    fill_results(instruction, field(first, 7, 0), || Ok(vcc()))?;
+    fill_results(instruction, field(first, 7, 0), VCC.into(), words)?;
     instruction.clamp = bit(first, 15);
 
     let select_second = field(second, 28, 27) | field(first, 14, 14) << 2;
@@ -137,38 +139,50 @@ pub fn packed(instruction: &mut Instruction, words: &mut Words) -> Result<(), Re
         }
     })?;
     match form {
-        Form::Matrix => return widen_to_matrices(instruction),
         Form::Packed => add_upper_half(instruction),
-        _ => {}
+        Form::PackedWords | Form::PickedWords => return widen_to_pairs(instruction, words),
+        _ => choose_files(instruction)?,
     }
     check_modifiers(instruction)
 }
 
-/// Gives WMMA's operands their registers, and refuses what the manual does not allow them.
-fn widen_to_matrices(instruction: &mut Instruction) -> Result<(), Refusal> {
-    let Instruction { result, sources: [a, b, c, _], parameter, clamp, .. } = instruction;
-    let is_integer = c.ty == Type::I32;
-    if a.high
-        || b.high
-        || c.high && !c.ty.is_pair()
-        || [*a, *b, *c].iter().any(|it| !it.second_high)
-    {
-        return Err("op_sel of a whole matrix".into());
-    }
-    if is_integer && (a.second_neg || b.second_neg || c.second_neg || c.neg) {
-        return Err("abs or neg of an integer".into());
-    }
-    if *clamp && !is_integer {
-        return Err("clamp".into());
-    }
-    c.dwords = ACCUMULATOR_DWORDS;
-    let addend = (c.place != Place::Inline).then_some((c, ACCUMULATOR_DWORDS));
-    let others = [(result, ACCUMULATOR_DWORDS), (a, *parameter), (b, *parameter)];
-    for (operand, dwords) in others.into_iter().chain(addend) {
-        if operand.place != Place::Vector {
-            return Err("a scalar as a matrix".into());
+/// Gives the operands of an operation on two 32-bit values their second registers.
+fn widen_to_pairs(instruction: &mut Instruction, words: &mut Words) -> Result<(), Refusal> {
+    let is_move = instruction.opcode.form == Form::PickedWords;
+    if is_move {
+        let (first, second) = (words.get(0)?, words.get(1)?);
+        let picks = Operand {
+            high: bit(first, 12),
+            second_high: bit(second, 28),
+            ..words.source(field(second, 17, 9), Type::B32)?
+        };
+        instruction.sources[1] = picks;
+        if instruction.clamp || second >> 29 != 0 || field(first, 10, 8) != 0 {
+            return Err("a modifier".into());
         }
-        operand.dwords = vectors(operand.index.into(), dwords, operand.ty)?.dwords;
+    }
+    for operand in [&mut instruction.result].into_iter().chain(&mut instruction.sources) {
+        let code = operand.index.into();
+        match operand.place {
+            Place::Vector => operand.dwords = words.vectors(code, 2, operand.ty)?.dwords,
+            Place::Scalar if operand.index == M0 => return Err("M0 as a pair".into()),
+            Place::Scalar => operand.dwords = words.scalars(code, 2, operand.ty)?.dwords,
+            Place::Absent => {}
+            Place::Inline if operand.value == 0 => {}
+            Place::Inline if !operand.high && (is_move || !operand.second_high) => {}
+            _ => return Err("the upper word of a constant".into()),
+        }
+    }
+    Ok(())
+}
+
+/// Moves operands to the accumulation registers, as the opcode's form says.
+fn choose_files(instruction: &mut Instruction) -> Result<(), Refusal> {
+    if let Form::Agprs { result, source } = instruction.opcode.form {
+        if source && instruction.sources[0].place != Place::Vector {
+            return Err("a scalar as an accumulation register".into());
+        }
+        (instruction.result.is_agpr, instruction.sources[0].is_agpr) = (result, source);
     }
     Ok(())
 }
@@ -183,15 +197,16 @@ fn fill_long_sources(
     let first = take_dpp(instruction, field(word, 8, 0), words)?;
     let codes = [first, field(word, 17, 9), field(word, 26, 18)];
     for (slot, &ty) in instruction.opcode.operation.sources.iter().enumerate() {
-        instruction.sources[slot] = match implied_source(instruction, slot) {
+        instruction.sources[slot] = match implied_source(instruction, slot, words) {
             Some(operand) => operand,
             None => {
                 let modified = modifiers(slot as u32, ty);
-                let Operand { value, place, index, .. } = source(codes[slot], modified.ty, words)?;
+                let Operand { value, place, index, dwords, .. } =
+                    words.source(codes[slot], modified.ty)?;
                 if place == Place::Literal && instruction.dpp.is_some() {
                     return Err("a literal together with DPP".into());
                 }
-                Operand { value, place, index, ..modified }
+                Operand { value, place, index, dwords, ..modified }
             }
         };
     }
@@ -201,28 +216,29 @@ fn fill_long_sources(
 fn fill_results(
     instruction: &mut Instruction,
     code: u32,
-    mask: impl FnOnce() -> Result<Operand, Refusal>,
+    mask_code: u32,
+    words: &Words,
 ) -> Result<(), Refusal> {
     let opcode = instruction.opcode;
     instruction.result = match opcode.operation.result {
-        Some(ty) if opcode.form == Form::ScalarResult => scalar(code, ty)?,
-        Some(ty) => vector(code, ty)?,
+        Some(ty) if opcode.form == Form::ScalarResult => words.scalar(code, ty)?,
+        Some(ty) => words.vector(code, ty)?,
         None => Operand::default(),
     };
     if opcode.form == Form::WritesExec {
         instruction.mask_result = Operand::new(Place::Scalar, EXEC, Type::Mask).implicit();
     } else if opcode.operation.yields_mask {
-        instruction.mask_result = mask()?;
+        instruction.mask_result = words.scalar(mask_code, Type::Mask)?;
     }
     Ok(())
 }
 
-fn implied_source(instruction: &Instruction, slot: usize) -> Option<Operand> {
+fn implied_source(instruction: &Instruction, slot: usize, words: &Words) -> Option<Operand> {
     let opcode = instruction.opcode;
     let is_last = slot + 1 == opcode.operation.sources.len();
     match opcode.form {
         Form::Accumulate | Form::PackedAccumulate if is_last => Some(instruction.result.implicit()),
-        Form::ImplicitVcc if is_last => Some(vcc().implicit()),
+        Form::ImplicitVcc if is_last => Some(words.vcc().implicit()),
         _ => None,
     }
 }
@@ -234,53 +250,6 @@ fn add_upper_half(instruction: &mut Instruction) {
         (source.high, source.neg) = (source.second_high, source.second_neg);
     }
     instruction.second = Some(Second::UpperHalf(Box::new(upper)));
-}
-
-/// If `code` announces DPP, reads the modifier. Gives the first source's real code.
-fn take_dpp(instruction: &mut Instruction, code: u32, words: &mut Words) -> Result<u32, Refusal> {
-    if ![DPP8, DPP8_FETCH_INACTIVE, DPP16].contains(&code) {
-        return Ok(code);
-    }
-    let word = words.extension()?;
-    let operation = instruction.opcode.operation;
-    if !matches!(operation.action, Action::Lanes(_))
-        || matches!(instruction.opcode.form, Form::LiteralAt(_))
-        || operation.sources[0].dwords() > 1
-    {
-        return Err("DPP".into());
-    }
-    instruction.dpp = Some(match code {
-        DPP16 => Dpp {
-            pattern: row_pattern(field(word, 16, 8))?,
-            row_mask: field(word, 31, 28) as u8,
-            bank_mask: field(word, 27, 24) as u8,
-            bound_control: bit(word, 19),
-            fetch_inactive: bit(word, 18),
-        },
-        _ => Dpp {
-            pattern: DppPattern::Octet(word >> 8),
-            row_mask: 0xf,
-            bank_mask: 0xf,
-            bound_control: true,
-            fetch_inactive: code == DPP8_FETCH_INACTIVE,
-        },
-    });
-    Ok(FIRST_VGPR_CODE + field(word, 7, 0))
-}
-
-fn row_pattern(control: u32) -> Result<DppPattern, Refusal> {
-    let low = control as u8 & 15;
-    Ok(match control {
-        0x000..=0x0ff => DppPattern::Quad(control as u8),
-        0x101..=0x10f => DppPattern::ShiftLeft(low),
-        0x111..=0x11f => DppPattern::ShiftRight(low),
-        0x121..=0x12f => DppPattern::RotateRight(low),
-        0x140 => DppPattern::Mirror,
-        0x141 => DppPattern::HalfMirror,
-        0x150..=0x15f => DppPattern::Share(low),
-        0x160..=0x16f => DppPattern::Xor(low),
-        _ => return Err(format!("DPP control {control:#x}")),
-    })
 }
 
 /// Refuses modifiers to which the executor gives no meaning.

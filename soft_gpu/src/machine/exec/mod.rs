@@ -11,8 +11,10 @@ mod vector;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-pub(super) use matrix::{ACCUMULATOR_DWORDS, LatestProduct};
-pub(super) use memory::{Apertures, Direction, LocalMemory, MemoryPort, Transfer};
+pub(super) use matrix::{ACCUMULATOR_DWORDS, LatestProduct, Product};
+pub(super) use memory::{
+    Apertures, Direction, LocalMemory, MemoryPort, SCRATCH_BASE, Transfer, scratch_descriptor,
+};
 pub(super) use passage::Passage;
 pub(super) use steps::Steps;
 pub(super) use vector::Kernel;
@@ -25,7 +27,7 @@ use super::wave::Wave;
 /// A fault, before it is given its place in the grid.
 pub struct Violation {
     pub kind: FaultKind,
-    /// `None` if the fault is the whole wave's.
+    /// Within the wave's current half. `None` if the fault is the whole wave's.
     pub lane: Option<usize>,
 }
 

@@ -6,8 +6,8 @@
 use std::sync::OnceLock;
 
 use super::steps::{Step, Steps};
-use super::{Direction, Flow, Handler, Outcome, Transfer, control, memory, vector};
-use crate::machine::isa::{Action, Format, Instruction, VGPR_BASE};
+use super::{Direction, Flow, Handler, Outcome, Transfer, control, matrix, memory, vector};
+use crate::machine::isa::{AGPR_BASE, Action, Format, Instruction, VGPR_BASE};
 use crate::machine::launch::Launch;
 use crate::machine::mode::Mode;
 use crate::machine::pending::{Queue, Summary};
@@ -27,7 +27,8 @@ pub struct Passage {
     /// The last instruction, if that says where the wave goes on.
     exit: Option<(Handler, Instruction)>,
     counts: Counts,
-    vgprs_needed: u32,
+    /// How many vector registers, and how many accumulation registers.
+    needed: [u32; 2],
     /// If it does, then its first instruction does.
     pub may_write_lds: bool,
     loads: Summary,
@@ -54,9 +55,9 @@ impl Passage {
         let first = program.slots[start].decoded.as_ref();
         let may_write_lds =
             writes_lds(first.map_err(|refusal| FaultKind::Unsupported(refusal.clone()))?);
-        let mut steps = Steps::new(mode, program.wide_vectors);
+        let mut steps = Steps::new(mode, program.processor.halves(), program.wide_vectors);
         let (mut loads, mut counts) = (Summary::default(), Counts::default());
-        let (mut step_ends, mut exit, mut vgprs_needed) = (Vec::new(), None, 0);
+        let (mut step_ends, mut exit, mut needed) = (Vec::new(), None, [0; 2]);
         for slot in program.slots[start..].iter().take(LONGEST) {
             // An instruction that is sure to fault is left to begin a passage of its own.
             let Ok(instruction) = &slot.decoded else { break };
@@ -67,13 +68,21 @@ impl Passage {
             }
             slot.mark_executed();
             counts.record(instruction.class);
-            let ends = instruction.registers().map(|it| it.end.saturating_sub(VGPR_BASE).into());
-            vgprs_needed = ends.fold(vgprs_needed, u32::max);
+            for registers in instruction.registers() {
+                let is_agpr = registers.start >= AGPR_BASE;
+                let end = registers.end.saturating_sub(if is_agpr { AGPR_BASE } else { VGPR_BASE });
+                needed[usize::from(is_agpr)] = needed[usize::from(is_agpr)].max(end.into());
+            }
+            let is_vector = matches!(instruction.class, Class::VectorAlu | Class::Matrix);
             match instruction.action {
+                _ if is_vector && mode.departs_in(Mode::INDEXING) => {
+                    exit = Some((vector::indexed_move as Handler, instruction.clone()));
+                }
                 Action::Nothing => {}
                 Action::Steps(lower) => lower(instruction, &mut steps),
                 Action::Lanes(_) => vector::lower(instruction, &mut steps),
                 Action::Transfer(transfer) => memory::lower(instruction, transfer, &mut steps),
+                Action::Product(product) => matrix::lower(instruction, product, &mut steps),
                 Action::Wait => control::lower_wait(instruction, &mut steps),
                 Action::Special(handler) => exit = Some((handler, instruction.clone())),
             }
@@ -91,7 +100,7 @@ impl Passage {
             step_ends,
             exit,
             counts,
-            vgprs_needed,
+            needed,
             may_write_lds,
             loads,
             alternative,
@@ -108,7 +117,8 @@ impl Passage {
         wave.vector_operations_before = wave.counts.of(Class::VectorAlu);
         wave.counts += self.counts;
         wave.lds_operations_before = wave.pending.issued(Queue::Lds);
-        if self.vgprs_needed <= wave.vgpr_count() && wave.pending.pass(&self.loads) {
+        let fits = (self.needed[0] <= wave.allocated[0]) & (self.needed[1] <= wave.allocated[1]);
+        if fits && wave.pending.pass(&self.loads) {
             for step in &self.steps {
                 if let Err(violation) = step(wave, launch) {
                     wave.pc = self.instruction_of(step);

@@ -3,7 +3,7 @@
 use super::steps::Uniform;
 use super::vector::bits::{leading_sign_bits, leading_zeros, ones, signed_field, trailing_zeros};
 use super::{Flow, Handler, Lowering, Outcome, Steps};
-use crate::machine::isa::{Action, Instruction, Operand, Operation, Place, Type, VCC};
+use crate::machine::isa::{Action, EXEC, Instruction, Operand, Operation, Place, Type, VCC};
 use crate::machine::wave::{Wave, sgpr_for};
 use crate::machine::{Class, FaultKind};
 
@@ -59,17 +59,37 @@ impl Unit<'_> {
         self.flag((sum as u32, sum >> 32 != 0))
     }
 
-    fn write_exec(&mut self, combine: impl Fn(u32) -> u32) -> u32 {
-        let exec = combine(self.wave.exec());
-        self.wave.set_exec(exec);
-        self.nonzero(exec)
+    /// Gives the old mask, and the new one. A 32-bit operation leaves EXEC's upper word alone.
+    fn change_exec<T: Mask>(&mut self, combine: impl Fn(T) -> T) -> [T; 2] {
+        let old = T::from_pair(self.wave.pair(EXEC));
+        let new = self.nonzero(combine(old));
+        new.write(self.wave, EXEC);
+        [old, new]
     }
 
-    /// As `write_exec`, but gives the old mask.
-    fn save_exec(&mut self, combine: impl Fn(u32) -> u32) -> u32 {
-        let saved = self.wave.exec();
-        self.write_exec(combine);
-        saved
+    fn write_exec<T: Mask>(&mut self, combine: impl Fn(T) -> T) -> T {
+        self.change_exec(combine)[1]
+    }
+
+    fn save_exec<T: Mask>(&mut self, combine: impl Fn(T) -> T) -> T {
+        self.change_exec(combine)[0]
+    }
+}
+
+/// A bit for each lane of a wave.
+trait Mask: Scalar + Copy + Default + PartialEq {
+    fn from_pair(pair: u64) -> Self;
+}
+
+impl Mask for u32 {
+    fn from_pair(pair: u64) -> Self {
+        pair as Self
+    }
+}
+
+impl Mask for u64 {
+    fn from_pair(pair: u64) -> Self {
+        pair
     }
 }
 
@@ -160,6 +180,9 @@ fn arithmetic() -> Vec<Operation> {
         s_sub_i32(a: i32, b: i32) -> i32 = s.flag(a.overflowing_sub(b));
         s_addc_u32(a: u32, b: u32) -> u32 = s.flag(a.carrying_add(b, s.scc()));
         s_subb_u32(a: u32, b: u32) -> u32 = s.flag(a.borrowing_sub(b, s.scc()));
+        s_add_nc_u64(a: u64, b: u64) -> u64 = a.wrapping_add(b);
+        s_sub_nc_u64(a: u64, b: u64) -> u64 = a.wrapping_sub(b);
+        s_mul_u64(a: u64, b: u64) -> u64 = a.wrapping_mul(b);
         s_lshl1_add_u32(a: u32, b: u32) -> u32 = s.shift_and_add(a, 1, b);
         s_lshl2_add_u32(a: u32, b: u32) -> u32 = s.shift_and_add(a, 2, b);
         s_lshl3_add_u32(a: u32, b: u32) -> u32 = s.shift_and_add(a, 3, b);
@@ -217,6 +240,8 @@ fn bit_fields() -> Vec<Operation> {
         s_brev_b64(a: u64) -> u64 = a.reverse_bits();
         s_ctz_i32_b32(a: u32) -> u32 = trailing_zeros(a.into());
         s_ctz_i32_b64(a: u64) -> u32 = trailing_zeros(a);
+        s_ff0_i32_b32(a: u32) -> u32 = trailing_zeros((!a).into());
+        s_ff0_i32_b64(a: u64) -> u32 = trailing_zeros(!a);
         s_clz_i32_u32(a: u32) -> u32 = leading_zeros(u64::from(a) << 32);
         s_clz_i32_u64(a: u64) -> u32 = leading_zeros(a);
         s_cls_i32(a: i32) -> u32 = leading_sign_bits(a);
@@ -272,18 +297,30 @@ fn comparisons() -> Vec<Operation> {
 
 fn exec_masks() -> Vec<Operation> {
     scalar_operations! { s;
-        s_and_saveexec_b32(a: u32) -> u32 = s.save_exec(|exec| a & exec);
-        s_or_saveexec_b32(a: u32) -> u32 = s.save_exec(|exec| a | exec);
-        s_xor_saveexec_b32(a: u32) -> u32 = s.save_exec(|exec| a ^ exec);
-        s_nand_saveexec_b32(a: u32) -> u32 = s.save_exec(|exec| !(a & exec));
-        s_nor_saveexec_b32(a: u32) -> u32 = s.save_exec(|exec| !(a | exec));
-        s_xnor_saveexec_b32(a: u32) -> u32 = s.save_exec(|exec| !(a ^ exec));
-        s_and_not0_saveexec_b32(a: u32) -> u32 = s.save_exec(|exec| !a & exec);
-        s_or_not0_saveexec_b32(a: u32) -> u32 = s.save_exec(|exec| !a | exec);
-        s_and_not1_saveexec_b32(a: u32) -> u32 = s.save_exec(|exec| a & !exec);
-        s_or_not1_saveexec_b32(a: u32) -> u32 = s.save_exec(|exec| a | !exec);
-        s_and_not0_wrexec_b32(a: u32) -> u32 = s.write_exec(|exec| !a & exec);
-        s_and_not1_wrexec_b32(a: u32) -> u32 = s.write_exec(|exec| a & !exec);
+        s_and_saveexec_b32(a: u32) -> u32 = s.save_exec::<u32>(|exec| a & exec);
+        s_and_saveexec_b64(a: u64) -> u64 = s.save_exec::<u64>(|exec| a & exec);
+        s_or_saveexec_b32(a: u32) -> u32 = s.save_exec::<u32>(|exec| a | exec);
+        s_or_saveexec_b64(a: u64) -> u64 = s.save_exec::<u64>(|exec| a | exec);
+        s_xor_saveexec_b32(a: u32) -> u32 = s.save_exec::<u32>(|exec| a ^ exec);
+        s_xor_saveexec_b64(a: u64) -> u64 = s.save_exec::<u64>(|exec| a ^ exec);
+        s_nand_saveexec_b32(a: u32) -> u32 = s.save_exec::<u32>(|exec| !(a & exec));
+        s_nand_saveexec_b64(a: u64) -> u64 = s.save_exec::<u64>(|exec| !(a & exec));
+        s_nor_saveexec_b32(a: u32) -> u32 = s.save_exec::<u32>(|exec| !(a | exec));
+        s_nor_saveexec_b64(a: u64) -> u64 = s.save_exec::<u64>(|exec| !(a | exec));
+        s_xnor_saveexec_b32(a: u32) -> u32 = s.save_exec::<u32>(|exec| !(a ^ exec));
+        s_xnor_saveexec_b64(a: u64) -> u64 = s.save_exec::<u64>(|exec| !(a ^ exec));
+        s_and_not0_saveexec_b32(a: u32) -> u32 = s.save_exec::<u32>(|exec| !a & exec);
+        s_and_not0_saveexec_b64(a: u64) -> u64 = s.save_exec::<u64>(|exec| !a & exec);
+        s_or_not0_saveexec_b32(a: u32) -> u32 = s.save_exec::<u32>(|exec| !a | exec);
+        s_or_not0_saveexec_b64(a: u64) -> u64 = s.save_exec::<u64>(|exec| !a | exec);
+        s_and_not1_saveexec_b32(a: u32) -> u32 = s.save_exec::<u32>(|exec| a & !exec);
+        s_and_not1_saveexec_b64(a: u64) -> u64 = s.save_exec::<u64>(|exec| a & !exec);
+        s_or_not1_saveexec_b32(a: u32) -> u32 = s.save_exec::<u32>(|exec| a | !exec);
+        s_or_not1_saveexec_b64(a: u64) -> u64 = s.save_exec::<u64>(|exec| a | !exec);
+        s_and_not0_wrexec_b32(a: u32) -> u32 = s.write_exec::<u32>(|exec| !a & exec);
+        s_and_not0_wrexec_b64(a: u64) -> u64 = s.write_exec::<u64>(|exec| !a & exec);
+        s_and_not1_wrexec_b32(a: u32) -> u32 = s.write_exec::<u32>(|exec| a & !exec);
+        s_and_not1_wrexec_b64(a: u64) -> u64 = s.write_exec::<u64>(|exec| a & !exec);
     }
 }
 

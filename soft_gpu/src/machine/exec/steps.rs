@@ -4,6 +4,7 @@ use std::ptr::fn_addr_eq;
 
 use super::Outcome;
 use super::vector::{Batch, Call};
+use crate::machine::FaultKind;
 use crate::machine::host::{WideVectors, with_wide_vectors};
 use crate::machine::isa::{Operand, Place, Type};
 use crate::machine::launch::Launch;
@@ -18,6 +19,9 @@ pub struct Steps {
     /// Calls of one kernel, which become one step when something else follows them.
     batch: Option<(Batch, Vec<Call>)>,
     pub mode: Mode,
+    /// How many halves the wave has, and which is current.
+    pub halves: u8,
+    half: u8,
     pub wide: Option<WideVectors>,
     /// How many operations the LDS queue has been given since the passage began.
     pub lds_operations: u64,
@@ -27,11 +31,13 @@ pub struct Steps {
 }
 
 impl Steps {
-    pub fn new(mode: Mode, wide: Option<WideVectors>) -> Self {
+    pub fn new(mode: Mode, halves: u8, wide: Option<WideVectors>) -> Self {
         Self {
             list: Vec::new(),
             batch: None,
             mode,
+            halves,
+            half: 0,
             wide,
             lds_operations: 0,
             vector_operations: 0,
@@ -45,8 +51,32 @@ impl Steps {
     }
 
     pub fn finish(mut self) -> Box<[Step]> {
+        self.enter_half(0);
         self.close_batch();
         self.list.into()
+    }
+
+    pub fn enter_half(&mut self, half: u8) {
+        if std::mem::replace(&mut self.half, half) != half {
+            self.push(move |wave, _| {
+                wave.enter_half(half);
+                Ok(())
+            });
+        }
+    }
+
+    /// Has `lower` add steps for each half of the wave, starting with whichever is current.
+    pub fn for_each_half(&mut self, mut lower: impl FnMut(&mut Self, u8)) {
+        let first = self.half;
+        for half in (0..self.halves).map(|turn| first ^ turn) {
+            self.enter_half(half);
+            lower(self, half);
+        }
+    }
+
+    /// Adds a step that faults.
+    pub fn refuse(&mut self, what: &'static str) {
+        self.push(move |_, _| Err(FaultKind::Unsupported(what.into()).into()));
     }
 
     pub fn push_boxed(&mut self, step: Step) {

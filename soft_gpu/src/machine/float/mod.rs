@@ -135,6 +135,14 @@ impl Float for f64 {
     }
 }
 
+/// The bits of the bf16 that is nearest to `value`.
+#[inline(always)]
+pub(super) fn brain_nearest(value: f32) -> u32 {
+    let bits = value.to_bits();
+    let rounded = bits.wrapping_add(0x7fff + (bits >> 16 & 1));
+    (if value.is_nan() { bits } else { rounded }) >> 16
+}
+
 impl Rounding {
     /// `value * 2^scale` in format `F`.
     pub(super) fn scale<F: Float>(self, value: f64, scale: i32) -> F {

@@ -2,14 +2,18 @@
 
 use std::ops::Range;
 
-/// Scalar registers with a job of their own.
+/// Scalar registers with a job of their own, as gfx11 numbers them. Only gfx9 has the first.
+pub const FLAT_SCRATCH: u8 = 102;
 pub const VCC: u8 = 106;
+pub const TTMP: u8 = 108;
 pub const NULL: u8 = 124;
 pub const M0: u8 = 125;
 pub const EXEC: u8 = 126;
 
-/// Where the vector registers start in the numbering that covers both files.
+/// Where the vector registers start in the numbering that covers all the files, and where the
+/// accumulation registers do.
 pub const VGPR_BASE: u16 = 128;
+pub const AGPR_BASE: u16 = VGPR_BASE + 256;
 pub type RegisterRange = Range<u16>;
 
 /// How an instruction reads an operand's bits. This decides the width, the meaning of constants
@@ -25,6 +29,7 @@ pub enum Type {
     F16,
     F32,
     F64,
+    B16x2,
     F16x2,
     Bf16x2,
     /// One bit for each lane, in a scalar register.
@@ -41,7 +46,7 @@ impl Type {
     }
 
     pub fn is_pair(self) -> bool {
-        matches!(self, Self::F16x2 | Self::Bf16x2)
+        matches!(self, Self::B16x2 | Self::F16x2 | Self::Bf16x2)
     }
 
     pub fn is_float(self) -> bool {
@@ -78,7 +83,10 @@ pub struct Operand {
     /// The first register, or an inline constant's operand code.
     pub index: u8,
     pub dwords: u8,
-    /// A 16-bit value, or the first of a pair, is in the register's upper half.
+    /// The vector register is in the accumulation file.
+    pub is_agpr: bool,
+    /// A 16-bit value, or the first of a pair, is in the register's upper half. For a pair of
+    /// 32-bit values, the first is in the upper register.
     pub high: bool,
     pub abs: bool,
     pub neg: bool,
@@ -106,11 +114,24 @@ impl Operand {
         self.place != Place::Absent
     }
 
+    /// A vector operand's first register, where the accumulation registers follow the others.
+    #[inline(always)]
+    pub fn vgpr(&self) -> u16 {
+        u16::from(self.index) + (AGPR_BASE - VGPR_BASE) * u16::from(self.is_agpr)
+    }
+
+    /// One word of an operand that has two.
+    pub fn word(self, word: u8) -> Self {
+        let is_register = matches!(self.place, Place::Scalar | Place::Vector);
+        let index = if is_register { self.index + word } else { self.index };
+        Self { index, dwords: 1, value: self.value >> (32 * word) & 0xffff_ffff, ..self }
+    }
+
     #[inline(always)]
     pub fn registers(&self) -> RegisterRange {
         let first = match self.place {
             Place::Scalar => u16::from(self.index),
-            Place::Vector => VGPR_BASE + u16::from(self.index),
+            Place::Vector => VGPR_BASE + self.vgpr(),
             _ => return 0..0,
         };
         first..first + u16::from(self.dwords)
@@ -122,7 +143,7 @@ impl Operand {
 pub struct RegisterSet([u64; Self::CAPACITY / 64]);
 
 impl RegisterSet {
-    pub const CAPACITY: usize = VGPR_BASE as usize + 256;
+    pub const CAPACITY: usize = AGPR_BASE as usize + 256;
 
     pub fn insert(&mut self, registers: RegisterRange) {
         registers.for_each(|register| self.0[usize::from(register / 64)] |= 1 << (register % 64));

@@ -2,7 +2,7 @@
 
 use super::Type;
 use crate::machine::Class;
-use crate::machine::exec::{Handler, Kernel, Lowering, Transfer};
+use crate::machine::exec::{Handler, Kernel, Lowering, Product, Transfer};
 
 /// The part of the executor that carries an operation out.
 #[derive(Clone, Copy)]
@@ -13,7 +13,8 @@ pub enum Action {
     /// A pure function of each lane.
     Lanes(Kernel),
     Transfer(Transfer),
-    /// `s_waitcnt`.
+    Product(Product),
+    /// `s_waitcnt` and its like.
     Wait,
     /// It ends a passage, since it steers the wave or depends on the wave's bookkeeping.
     Special(Handler),
@@ -27,6 +28,8 @@ pub enum Trait {
     IgnoresDenormalMode,
     /// The last bit of its result is for `Approximation` to choose.
     Approximates,
+    /// It loads nothing, but the counter of vector loads counts it.
+    CountsAsLoad,
 }
 
 #[derive(Clone)]

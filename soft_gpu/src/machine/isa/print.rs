@@ -6,8 +6,10 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{
-    Action, Dpp, DppPattern, EXEC, Form, Format, Instruction, M0, Operand, Place, Second, Type, VCC,
+    Dpp, DppPattern, EXEC, FLAT_SCRATCH, Form, Format, Instruction, M0, NULL, Operand, Place, Sdwa,
+    Second, Select, TTMP, Type, VCC,
 };
+use crate::machine::Processor;
 
 impl Display for Instruction {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -18,14 +20,14 @@ impl Display for Instruction {
         }
         match self.format {
             Format::Vop3 => self.write_vop3_modifiers(f)?,
+            Format::Vop3p if self.opcode.form == Form::Matrix && self.processor.is_gfx9() => {
+                let named = ["cbsz", "abid", "blgp"].into_iter().zip(self.broadcasts);
+                named
+                    .filter(|it| it.1 != 0)
+                    .try_for_each(|(name, it)| write!(f, " {name}:{it}"))?;
+            }
             Format::Vop3p => self.write_packed_modifiers(f)?,
-            Format::Smem | Format::Ds | Format::Flat | Format::Scratch | Format::Global => {
-                self.write_memory_modifiers(f)?;
-            }
-            Format::Mubuf => {
-                f.write_str(if self.sources[0].is_present() { " offen" } else { "" })?;
-                self.write_memory_modifiers(f)?;
-            }
+            _ if self.has_memory_format() => self.write_memory_modifiers(f)?,
             _ => {}
         }
         if self.clamp {
@@ -33,7 +35,16 @@ impl Display for Instruction {
         }
         f.write_str(["", " mul:2", " mul:4", " div:2"][usize::from(self.omod)])?;
         if let Some(dpp) = &self.dpp {
-            write!(f, " {dpp}")?;
+            let text = dpp.to_string();
+            let has_old_name = self.processor.is_gfx9();
+            write!(
+                f,
+                " {}",
+                if has_old_name { text.replace("row_share", "row_newbcast") } else { text }
+            )?;
+        }
+        if let Some(sdwa) = &self.sdwa {
+            self.write_selects(f, sdwa)?;
         }
         match &self.second {
             Some(Second::DualIssue(second)) => write!(f, " :: {second}"),
@@ -45,6 +56,7 @@ impl Display for Instruction {
 impl Instruction {
     fn suffix(&self) -> &'static str {
         match (self.format, self.dpp.is_some()) {
+            _ if self.sdwa.is_some() => "_sdwa",
             (Format::Vop3 | Format::Vop3p, true) => "_e64_dpp",
             (_, true) => "_dpp",
             _ if !self.opcode.has_two_sizes => "",
@@ -58,37 +70,46 @@ impl Instruction {
     }
 
     fn operand_texts(&self) -> Vec<String> {
-        let [address, mut data, compared, base] = self.sources;
-        let or_off = |operand: Operand| operand.is_present().then(|| operand.to_string());
-        let or_off = |operand| or_off(operand).unwrap_or_else(|| "off".to_owned());
-        let mut texts = Vec::new();
-        match self.format {
-            Format::Smem if base.is_present() => {
-                texts.extend([self.result, base, address].map(|operand| operand.to_string()));
-            }
-            Format::Flat | Format::Scratch | Format::Global => {
-                data.dwords += compared.dwords;
-                texts.extend(self.result.is_present().then(|| self.result.to_string()));
-                texts.push(or_off(address));
-                texts.extend(data.is_present().then(|| data.to_string()));
-                texts.extend((self.format != Format::Flat).then(|| or_off(base)));
-            }
-            Format::Mubuf if base.is_present() => {
-                let moved = if data.is_present() { data } else { self.result };
-                texts.extend([moved, address, base, self.sources[2]].map(or_off));
-            }
-            _ => {
-                let shown = self.operands().filter(|it| it.is_present() && !it.implicit);
-                texts.extend(shown.map(|operand| self.with_modifiers(operand)));
-            }
+        if self.has_memory_format() && self.format != Format::Ds {
+            return self.memory_operand_texts();
         }
-        texts
+        let shown = self.operands().enumerate().filter(|(_, it)| it.is_present() && !it.implicit);
+        let text = |(place, operand): (usize, &Operand)| {
+            let select = self.sdwa.and_then(|it| it.sources.get(place.checked_sub(2)?).copied());
+            match (self.with_modifiers(operand), select) {
+                (text, Some(select)) if select.sign_extends => format!("sext({text})"),
+                (text, _) => text,
+            }
+        };
+        shown.map(text).collect()
+    }
+
+    /// The operand, without its modifiers.
+    pub(super) fn name_of(&self, operand: &Operand) -> String {
+        let is_special = operand.place == Place::Scalar && self.processor.is_gfx9();
+        match (operand.index, operand.dwords) {
+            (FLAT_SCRATCH, 1) if is_special => "flat_scratch_lo".into(),
+            (FLAT_SCRATCH, _) if is_special => "flat_scratch".into(),
+            (103, _) if is_special => "flat_scratch_hi".into(),
+            _ => operand.to_string(),
+        }
+    }
+
+    fn write_selects(&self, f: &mut Formatter<'_>, sdwa: &Sdwa) -> fmt::Result {
+        if self.result.is_present() {
+            let unused = ["PAD", "SEXT", "PRESERVE"][sdwa.unused as usize];
+            write!(f, " dst_sel:{} dst_unused:UNUSED_{unused}", sdwa.result)?;
+        }
+        let mut selects = sdwa.sources.iter().zip(self.explicit_sources()).enumerate();
+        selects.try_for_each(|(slot, (select, _))| write!(f, " src{slot}_sel:{select}"))
     }
 
     fn with_modifiers(&self, operand: &Operand) -> String {
-        let mut text = operand.to_string();
+        let mut text = self.name_of(operand);
         let form = self.opcode.form;
-        let whole_registers = self.format == Format::Vop3p || form == Form::PackedAccumulate;
+        let whole_registers = self.processor < Processor::Gfx1100
+            || self.format == Format::Vop3p
+            || form == Form::PackedAccumulate;
         if operand.place == Place::Vector && operand.ty.is_half() && !whole_registers {
             text += if operand.high { ".h" } else { ".l" };
         }
@@ -133,22 +154,6 @@ impl Instruction {
             }
         }
     }
-
-    fn write_memory_modifiers(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        match (self.opcode.form, self.action) {
-            (Form::TwoAddresses { stride }, Action::Transfer(transfer)) => {
-                let unit = i32::from(stride) * i32::from(transfer.bytes);
-                let [first, second] = self.offsets.map(|offset| offset / unit);
-                write!(f, " offset0:{first} offset1:{second}")?;
-            }
-            _ if self.offsets[0] != 0 => write!(f, " offset:{}", self.offsets[0])?,
-            _ => {}
-        }
-        [(2, " glc"), (4, " slc"), (1, " dlc")]
-            .into_iter()
-            .filter(|(bit, _)| self.cache_policy & bit != 0)
-            .try_for_each(|(_, name)| f.write_str(name))
-    }
 }
 
 /// Writes ` name:[0,1,...]`, unless every bit is the default.
@@ -183,15 +188,20 @@ impl Display for Operand {
             (Place::Scalar, EXEC, 1) => f.write_str("exec_lo"),
             (Place::Scalar, EXEC, _) => f.write_str("exec"),
             (Place::Scalar, 127, _) => f.write_str("exec_hi"),
+            (Place::Scalar, index @ TTMP..=NULL, _) => write!(f, "ttmp{}", index - TTMP),
             (Place::Scalar | Place::Vector, first, dwords) => {
-                let file = if self.place == Place::Scalar { 's' } else { 'v' };
+                let file = match self.place {
+                    Place::Scalar => 's',
+                    _ if self.is_agpr => 'a',
+                    _ => 'v',
+                };
                 match dwords {
                     1 => write!(f, "{file}{first}"),
                     _ => write!(f, "{file}[{first}:{}]", first + (dwords - 1)),
                 }
             }
             (Place::Null, ..) => f.write_str("null"),
-            (Place::Inline, 248, 1) => f.write_str("0.15915494"),
+            (Place::Inline, 248, _) if self.ty.dwords() == 1 => f.write_str("0.15915494"),
             (Place::Inline, 248, _) => f.write_str("0.15915494309189532"),
             (Place::Inline, code @ 240.., _) => f.write_str(FLOATS[usize::from(code - 240)]),
             (Place::Inline, ..) => write!(f, "{}", self.value as i32),
@@ -224,11 +234,27 @@ impl Display for Dpp {
             DppPattern::HalfMirror => f.write_str("row_half_mirror"),
             DppPattern::Share(lane) => write!(f, "row_share:{lane}"),
             DppPattern::Xor(mask) => write!(f, "row_xmask:{mask}"),
+            DppPattern::WaveShiftLeft => f.write_str("wave_shl:1"),
+            DppPattern::WaveRotateLeft => f.write_str("wave_rol:1"),
+            DppPattern::WaveShiftRight => f.write_str("wave_shr:1"),
+            DppPattern::WaveRotateRight => f.write_str("wave_ror:1"),
+            DppPattern::Broadcast15 => f.write_str("row_bcast:15"),
+            DppPattern::Broadcast31 => f.write_str("row_bcast:31"),
         }?;
         if !matches!(self.pattern, DppPattern::Octet(_)) {
             write!(f, " row_mask:{:#x} bank_mask:{:#x}", self.row_mask, self.bank_mask)?;
             f.write_str(if self.bound_control { " bound_ctrl:1" } else { "" })?;
         }
         f.write_str(if self.fetch_inactive { " fi:1" } else { "" })
+    }
+}
+
+impl Display for Select {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self.bits {
+            8 => write!(f, "BYTE_{}", self.shift / 8),
+            16 => write!(f, "WORD_{}", self.shift / 16),
+            _ => f.write_str("DWORD"),
+        }
     }
 }

@@ -22,19 +22,29 @@ MODEL(average_bytes, u32, u32, __builtin_amdgcn_lerp(a, b, c),
       EACH_BYTE((BYTE(a, i) + BYTE(b, i) + (BYTE(c, i) & 1)) / 2 << 8 * i))
 MODEL(dot_unsigned, u32, u32, __builtin_amdgcn_udot4(a, b, c, 0),
       c + EACH_BYTE(BYTE(a, i) * BYTE(b, i)))
+#if GFX < 0x1100
+MODEL(dot_signed, i32, i32, __builtin_amdgcn_sdot4(a, b, c, 0),
+      c + EACH_BYTE((i8)BYTE(a, i) * (i8)BYTE(b, i)))
+#else
 MODEL(dot_signed, i32, i32, __builtin_amdgcn_sudot4(1, a, 1, b, c, 0),
       c + EACH_BYTE((i8)BYTE(a, i) * (i8)BYTE(b, i)))
 MODEL(dot_mixed_saturating, i32, i32, __builtin_amdgcn_sudot4(1, a, 0, b, c, 1),
       CLAMP(c + EACH_BYTE((i8)BYTE(a, i) * BYTE(b, i)), -0x80000000l, 0x7fffffffl))
+#endif
 #define NIBBLE(x, i) ((i32)((x) >> 4 * (i) & 15))
 #define SIGNED_NIBBLE(x, i) ((NIBBLE(x, i) ^ 8) - 8)
 #define EACH_NIBBLE(term) ({ i64 sum = 0; for (int i = 0; i < 8; i++) sum += (term); sum; })
 MODEL(dot_nibbles, u32, u32, __builtin_amdgcn_udot8(a, b, c, 0),
       c + EACH_NIBBLE(NIBBLE(a, i) * NIBBLE(b, i)))
+#if GFX < 0x1100
+MODEL(dot_signed_nibbles, i32, i32, __builtin_amdgcn_sdot8(a, b, c, 0),
+      c + EACH_NIBBLE(SIGNED_NIBBLE(a, i) * SIGNED_NIBBLE(b, i)))
+#else
 MODEL(dot_signed_nibbles, i32, i32, __builtin_amdgcn_sudot8(1, a, 1, b, c, 0),
       c + EACH_NIBBLE(SIGNED_NIBBLE(a, i) * SIGNED_NIBBLE(b, i)))
 MODEL(dot_mixed_nibbles_saturating, i32, i32, __builtin_amdgcn_sudot8(0, a, 1, b, c, 1),
       CLAMP(c + EACH_NIBBLE(NIBBLE(a, i) * SIGNED_NIBBLE(b, i)), -0x80000000l, 0x7fffffffl))
+#endif
 MODEL(pack_signed, i32, i16x2, __builtin_amdgcn_cvt_pk_i16(a, b),
       ((i16x2){CLAMP(a, -32768, 32767), CLAMP(b, -32768, 32767)}))
 MODEL(pack_unsigned, u32, u16x2, __builtin_amdgcn_cvt_pk_u16(a, b),
@@ -83,9 +93,11 @@ WITHIN(1 << 29, unit_sqrt, f64, f64, __builtin_amdgcn_sqrt(a), __builtin_sqrt(a)
 #define WHOLE(x) ((f16x2){(i8)(x), (i8)((x) >> 8)})
 MODEL(dot_halves, u32, f32, __builtin_amdgcn_fdot2(WHOLE(a), WHOLE(b), (i16)c | 1, 0),
       (i8)a * (i8)b + (i8)(a >> 8) * (i8)(b >> 8) + ((i16)c | 1))
+#if GFX >= 0x1100
 #define BRAIN(x) (AS(u32, (f32)(i8)(x)) >> 16)
 #define BRAINS(x) ((i16x2){BRAIN(x), BRAIN((x) >> 8)})
 MODEL(dot_brains, u32, f32, __builtin_amdgcn_fdot2_f32_bf16(BRAINS(a), BRAINS(b), (i16)c | 1, 0),
       (i8)a * (i8)b + (i8)(a >> 8) * (i8)(b >> 8) + ((i16)c | 1))
+#endif
 MODEL(ldexp_f16, f16, f16, __builtin_ldexpf16(a, (i8)AS(u16, b) >> 2),
       __builtin_ldexp(a, (i8)AS(u16, b) >> 2))

@@ -3,7 +3,16 @@
 //
 // In a case's expression `a`, `b` and `c` are the thread's operands, `tid` is its index in its
 // block, and `A(t)`, `B(t)` and `C(t)` are the operands of thread `t` of that block.
+//
+// The test defines `GFX`, as 0x90a for gfx90a, and `CHOSEN`, which has a bit for each of every 64
+// cases. A case whose bit is clear is left empty, and costs the compiler next to nothing.
 #pragma once
+
+#define GFX9 (GFX < 0x1000)
+#define CDNA (GFX == 0x90a || GFX == 0x942)
+#define WAVE (GFX9 ? 64 : 32)
+#define IS_CHOSEN(number) (CHOSEN >> (number) % 64 & 1)
+#define WITHIN(...) NUMBERED(__COUNTER__, __VA_ARGS__)
 
 typedef signed char i8;
 typedef unsigned char u8;
@@ -29,7 +38,7 @@ VECTOR(u32, 4);
 VECTOR(f16, 2);
 VECTOR(f32, 2);
 
-// Two full waves and half of a third.
+// The last wave has only 16 threads.
 #define BLOCK 80
 #define WIDTH(T) (8 * (int)sizeof(T))
 #define NOINLINE static __attribute__((noinline))
@@ -69,13 +78,13 @@ static inline void synchronise(void) {
 #define OPAQUE(value) ({ __auto_type held = (value); __asm__("" : "+v"(held)); held; })
 
 // `results` is the block's part of the output, which a case may use as global memory meanwhile.
-#define WITHIN(ulps, name, In, Out, on_gpu, on_host)                                        \
+#define NUMBERED(number, ulps, name, In, Out, on_gpu, on_host)                              \
     __attribute__((amdgpu_kernel, visibility("protected"))) void name(                      \
         const u64(*restrict all_operands)[3], u64 *all_results) {                           \
         u32 tid = __builtin_amdgcn_workitem_id_x();                                         \
         const u64(*operands)[3] = all_operands + __builtin_amdgcn_workgroup_id_x() * BLOCK; \
         u64 *results = all_results + __builtin_amdgcn_workgroup_id_x() * BLOCK;             \
-        results[tid] = EVALUATE(In, Out, on_gpu);                                           \
+        if (IS_CHOSEN(number)) results[tid] = EVALUATE(In, Out, on_gpu);                    \
     }
 
 #else
@@ -90,6 +99,7 @@ struct Case {
     u64 (*expected)(const u64 (*operands)[3], u32 tid);
     struct Type operand, result;
     u32 ulps;
+    bool is_chosen;
 };
 
 #define LANE_OF(T)                                                                         \
@@ -99,11 +109,11 @@ struct Case {
     {WIDTH(LANE_OF(T)), sizeof(T) / sizeof(LANE_OF(T)), \
      _Generic(LANE_OF(T), f16: 1, f32: 1, f64: 1, default: 0)}
 
-#define WITHIN(ulps, name, In, Out, on_gpu, on_host)              \
-    static u64 name##_on_host(const u64(*operands)[3], u32 tid) { \
-        return EVALUATE(In, Out, on_host);                        \
-    }                                                             \
-    const struct Case name = {name##_on_host, TYPE(In), TYPE(Out), ulps};
+#define NUMBERED(number, ulps, name, In, Out, on_gpu, on_host)     \
+    static u64 name##_on_host(const u64(*operands)[3], u32 tid) {  \
+        return IS_CHOSEN(number) ? EVALUATE(In, Out, on_host) : 0; \
+    }                                                              \
+    const struct Case name = {name##_on_host, TYPE(In), TYPE(Out), ulps, IS_CHOSEN(number)};
 
 #endif
 
@@ -117,3 +127,13 @@ struct Case {
 #define BOTH_UNITS(name, In, Out, ...) \
     CASE(name, In, Out, __VA_ARGS__)   \
     CASE(name##_uniform, In, Out, UNIFORM(__VA_ARGS__))
+
+// Folds `step` over `count` threads from `first` on, as `t`, into `sum`.
+#define FOLD(T, first, count, initial, step) \
+    ({ T sum = (initial); for (u32 t = (first); t < (first) + (count); t++) sum = (step); sum; })
+
+// The thread's lane, the first thread of its wave and of its row, and the lanes that its wave has.
+#define LANE (tid % WAVE)
+#define FIRST (tid - LANE)
+#define ROW (tid - tid % 16)
+#define LANES (BLOCK - FIRST < WAVE ? BLOCK - FIRST : WAVE)

@@ -21,8 +21,8 @@
 
 #define OF_TYPE(T)                                                                          \
     BOTH_UNITS(add_##T, T, T, a + b)                                                        \
-    CASE(sub_##T, T, T, a - b)                                                              \
-    CASE(mul_##T, T, T, a * b)                                                              \
+    BOTH_UNITS(sub_##T, T, T, a - b)                                                        \
+    BOTH_UNITS(mul_##T, T, T, a * b)                                                        \
     BOTH_UNITS(div_##T, T, T, a / b)                                                        \
     CASE(reciprocal_##T, T, T, 1 / a)                                                       \
     CASE(sqrt_##T, T, T, __builtin_elementwise_sqrt(a))                                     \

@@ -13,11 +13,15 @@
         __asm__(enter "\n" instruction "\n" leave : "=&v"(d) : "v"(a), "v"(b), "v"(c)); \
         d;                                                                              \
     })
+#define SET_MODE(at, field) "s_setreg_imm32_b32 hwreg(HW_REG_MODE, " #at ", 4), " #field "\ns_nop 3"
+#define ROUNDING_BY_REGISTER(field, ...) UNDER(SET_MODE(0, field), SET_MODE(0, 0), __VA_ARGS__)
+#if GFX9
+#define ROUNDING ROUNDING_BY_REGISTER
+#define DENORMALS(field, ...) UNDER(SET_MODE(4, field), SET_MODE(4, 15), __VA_ARGS__)
+#else
 #define ROUNDING(field, ...) UNDER("s_round_mode " #field, "s_round_mode 0", __VA_ARGS__)
-#define ROUNDING_BY_REGISTER(field, ...)                                      \
-    UNDER("s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 4), " #field "\ns_nop 3", \
-          "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 4), 0\ns_nop 3", __VA_ARGS__)
 #define DENORMALS(field, ...) UNDER("s_denorm_mode " #field, "s_denorm_mode 15", __VA_ARGS__)
+#endif
 
 #define ON_HOST(direction, Out, expression) \
     ({                                      \

@@ -1,10 +1,6 @@
 // What threads share: LDS, global memory, atomics and each other's lanes. The host has models.
 #include "case.h"
 
-// Folds `step` over `count` threads from `first` on, as `t`, into `sum`.
-#define FOLD(T, first, count, initial, step) \
-    ({ T sum = (initial); for (u32 t = (first); t < (first) + (count); t++) sum = (step); sum; })
-
 #define EXCHANGE(name, T, memory)                                  \
     MODEL(exchange_##name##_##T, T, i64, ({                        \
         memory(T);                                                 \
@@ -105,36 +101,39 @@ SPREAD(u32, 320, 2)
 SPREAD(u64, 1, 3)
 SPREAD(u64, 320, 2)
 
-#define LANE (tid % 32)
-#define FIRST (tid - LANE)
-#define LANES (BLOCK - FIRST < 32 ? BLOCK - FIRST : 32)
-#define ROW (tid - tid % 16)
-#define BALLOT(condition) FOLD(u32, FIRST, LANES, 0, sum | (u32)(condition) << t % 32)
+#define BALLOT(condition) FOLD(u64, FIRST, LANES, 0, sum | (u64)(condition) << t % WAVE)
+#if GFX9
+#define VOTE __builtin_amdgcn_ballot_w64
+#else
+#define VOTE __builtin_amdgcn_ballot_w32
+#endif
 
-MODEL(lane_id, u32, u32, __builtin_amdgcn_mbcnt_hi(~0u, __builtin_amdgcn_mbcnt_lo(a, b)),
-      __builtin_popcount(a & ((1u << LANE) - 1)) + b)
-MODEL(ballot, u32, u32, __builtin_amdgcn_ballot_w32(a < b), BALLOT(A(t) < B(t)))
-MODEL(ballot_in_branch, u32, u32, c & 1 ? __builtin_amdgcn_ballot_w32(a < b) : 5,
+MODEL(lane_id, u32, u32, __builtin_amdgcn_mbcnt_hi(c, __builtin_amdgcn_mbcnt_lo(a, b)),
+      __builtin_popcountl(((u64)c << 32 | a) & ((1ul << LANE) - 1)) + b)
+MODEL(ballot, u32, u64, VOTE(a < b), BALLOT(A(t) < B(t)))
+MODEL(ballot_in_branch, u32, u64, c & 1 ? VOTE(a < b) : 5,
       c & 1 ? BALLOT(C(t) & 1 && A(t) < B(t)) : 5)
 MODEL(first_lane, u32, u32, __builtin_amdgcn_readfirstlane(a), A(FIRST))
 MODEL(first_lane_in_branch, u32, u32, c & 1 ? __builtin_amdgcn_readfirstlane(a) : 5,
-      c & 1 ? A(FIRST + __builtin_ctz(BALLOT(C(t) & 1))) : 5)
+      c & 1 ? A(FIRST + __builtin_ctzl(BALLOT(C(t) & 1))) : 5)
 MODEL(read_lane, u32, u32, __builtin_amdgcn_readlane(a, B(0) % 16), A(FIRST + B(0) % 16))
 // A lane that is not active gives 0.
 MODEL(gather, u32, u32, __builtin_amdgcn_ds_bpermute(b * 4, a),
-      b % 32 < LANES ? A(FIRST + b % 32) : 0)
+      b % WAVE < LANES ? A(FIRST + b % WAVE) : 0)
 MODEL(gather_in_branch, u32, u32, c & 1 ? __builtin_amdgcn_ds_bpermute(b % 16 * 4, a) : 5,
       c & 1 ? (C(FIRST + b % 16) & 1 ? A(FIRST + b % 16) : 0) : 5)
 MODEL(scatter, u32, u32, __builtin_amdgcn_ds_permute((tid ^ 5) * 4, a), A(tid ^ 5))
 MODEL(swizzle_masks, u32, u32, __builtin_amdgcn_ds_swizzle(a, 6 << 10 | 1 << 5 | 0x1b),
-      A(FIRST + ((LANE & 0x1b | 1) ^ 6)))
+      A((tid & ~4 | 1) ^ 6))
 MODEL(swizzle_quads, u32, u32, __builtin_amdgcn_ds_swizzle(a, 0x801b), A(tid ^ 3))
 
+#if !GFX9
 #define SELECTED(t) (((u64)C(0) << 32 | B(0)) >> (t) % 16 * 4 & 15)
 MODEL(permute_in_row, u32, u32, __builtin_amdgcn_permlane16(c, a, B(0), C(0), 0, 0),
       A(ROW + SELECTED(tid)))
 MODEL(permute_across_rows, u32, u32, __builtin_amdgcn_permlanex16(c, a, B(0), C(0), 0, 1),
       LANES == 32 ? A((ROW ^ 16) + SELECTED(tid)) : 0)
+#endif
 
 #define DPP(name, control, valid, source)                                                         \
     MODEL(dpp_##name, u32, u32, __builtin_amdgcn_update_dpp(b, a, control, 15, 15, 0),            \
@@ -147,8 +146,12 @@ DPP(shift_right, 0x112, tid % 16 >= 2, tid - 2)
 DPP(rotate, 0x125, 1, ROW + (tid - 5) % 16)
 DPP(mirror, 0x140, 1, tid ^ 15)
 DPP(half_mirror, 0x141, 1, tid ^ 7)
+MODEL(dpp_masks, u32, u32, __builtin_amdgcn_update_dpp(b, a, 0xb1, 9, 5, 0),
+      9 >> LANE / 16 & 1 && LANE / 4 % 2 == 0 ? A(tid ^ 1) : b)
+#if GFX != 0x906
 DPP(share, 0x159, 1, ROW + 9)
+#endif
+#if !GFX9
 DPP(xor, 0x166, 1, tid ^ 6)
-MODEL(dpp_masks, u32, u32, __builtin_amdgcn_update_dpp(b, a, 0x161, 1, 5, 0),
-      LANE < 16 && LANE / 4 % 2 == 0 ? A(tid ^ 1) : b)
 MODEL(dpp_eight, u32, u32, __builtin_amdgcn_mov_dpp8(a, 001234567), A(tid ^ 7))
+#endif

@@ -2,7 +2,7 @@
 
 use super::span::Span;
 use crate::machine::exec::vector::bits::signed_field;
-use crate::machine::float::Float;
+use crate::machine::float::{F16, Float, brain_nearest};
 use crate::machine::isa::{Instruction, Operand, Type};
 use crate::machine::lanes::lanes_in;
 use crate::machine::mode::Mode;
@@ -52,6 +52,7 @@ pub static ATOMICS: &[Atomic] = &[
     integer("sub", "u32 u64", |it| it.old.wrapping_sub(it.data)),
     integer("rsub", "u32 u64", |it| it.data.wrapping_sub(it.old)),
     integer("csub", "u32", |it| it.old.saturating_sub(it.data)),
+    integer("cond_sub", "u32", |it| it.old.checked_sub(it.data).unwrap_or(it.old)),
     integer("inc", "u32 u64", |it| if it.old >= it.data { 0 } else { it.old + 1 }),
     integer("dec", "u32 u64", |it| it.old.wrapping_sub(1).min(it.data)),
     integer("min", "u32 u64", |it| it.old.min(it.data)),
@@ -59,8 +60,13 @@ pub static ATOMICS: &[Atomic] = &[
     integer("min", "i32 i64", |it| it.signed(it.old).min(it.signed(it.data)) as u64),
     integer("max", "i32 i64", |it| it.signed(it.old).max(it.signed(it.data)) as u64),
     with_two_operands("cmpswap", |it| if it.old == it.second { it.data } else { it.old }),
+    with_two_operands("cmpst", |it| if it.old == it.data { it.second } else { it.old }),
     with_two_operands("mskor", |it| it.old & !it.data | it.second),
     float("add", "f32", Values::float_sum),
+    float("flushing_add", "f32", |it| Values { mode: Mode(0), ..it }.float_sum()),
+    float("add", "f64", |it| (f64::with_bits(it.old) + f64::with_bits(it.data)).bits()),
+    float("add_halves", "b32", |it| it.in_each_half(|a, b| F16(a).nearest_sum(F16(b)).0)),
+    float("add_brains", "b32", |it| it.in_each_half(brain_sum)),
     float("min", "f32 f64", |it| it.float_extreme(|data, old| data.total_cmp(&old).is_lt())),
     float("max", "f32 f64", |it| it.float_extreme(|data, old| data.total_cmp(&old).is_gt())),
 ];
@@ -78,6 +84,11 @@ impl Values {
         flush(source(self.old) + source(self.data), Mode::result_denormal_bit(Type::F32)).bits()
     }
 
+    fn in_each_half(self, combine: fn(u16, u16) -> u16) -> u64 {
+        let half = |at: u32| combine((self.old >> at) as u16, (self.data >> at) as u16);
+        u64::from(half(16)) << 16 | u64::from(half(0))
+    }
+
     /// A number replaces a NaN, and never the other way round.
     fn float_extreme(self, replaces: fn(f64, f64) -> bool) -> u64 {
         let wide =
@@ -87,6 +98,12 @@ impl Values {
     }
 }
 
+/// An f32 has more than twice the bits, so rounding to it first does no harm.
+fn brain_sum(a: u16, b: u16) -> u16 {
+    let [a, b] = [a, b].map(|bits| f32::from_bits(u32::from(bits) << 16));
+    brain_nearest(a + b) as u16
+}
+
 impl Atomic {
     /// Lanes go one after another, the lowest first.
     pub(super) fn execute(&self, wave: &mut Wave, instruction: &Instruction, span: &Span) {
@@ -94,8 +111,9 @@ impl Atomic {
         let bits = 32 * u32::from(data.dwords);
         for lane in lanes_in(span.lanes()) {
             let read = |operand: &Operand| {
-                let words =
-                    (0..operand.dwords).rev().map(|word| wave.vgpr(operand.index + word)[lane]);
+                let words = (0..operand.dwords.into())
+                    .rev()
+                    .map(|word: u16| wave.vgpr(operand.vgpr() + word)[lane]);
                 words.fold(0, |high, word| high << 32 | u64::from(word))
             };
             let values =
@@ -103,8 +121,8 @@ impl Atomic {
             let new_value = |old| (self.new_value)(Values { old, ..values });
             let old = span.update(lane, new_value);
             wave.port.changes += u64::from(values.signed(new_value(old)) != values.signed(old));
-            for word in 0..result.dwords {
-                wave.vgpr_mut(result.index + word)[lane] = (old >> (32 * word)) as u32;
+            for word in 0..u16::from(result.dwords) {
+                wave.vgpr_mut(result.vgpr() + word)[lane] = (old >> (32 * word)) as u32;
             }
         }
     }

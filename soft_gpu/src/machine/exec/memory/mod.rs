@@ -12,7 +12,8 @@ mod quick;
 mod scalar_load;
 mod span;
 
-pub use port::{Apertures, LocalMemory, MemoryPort};
+pub use buffer::scratch_descriptor;
+pub use port::{Apertures, LocalMemory, MemoryPort, SCRATCH_BASE};
 
 use self::atomic::Atomic;
 use self::port::{Request, Space};
@@ -20,12 +21,14 @@ use self::span::Span;
 use super::steps::{Step, Uniform};
 use super::{Outcome, Steps};
 use crate::machine::host::WideVectors;
-use crate::machine::isa::{Action, Form, Format, Instruction, Operation, RegisterRange};
+use crate::machine::isa::{
+    Action, FLAT_SCRATCH, Form, Format, Instruction, Operation, RegisterRange,
+};
 use crate::machine::lanes::{LANES, Row};
 use crate::machine::launch::Launch;
 use crate::machine::pending::Queue;
-use crate::machine::wave::{Wave, row_of};
-use crate::machine::{Access, Class};
+use crate::machine::wave::{HIDDEN_FLAT_SCRATCH, Wave, row_of};
+use crate::machine::{Access, Class, FaultKind, Processor};
 
 #[derive(Clone, Copy)]
 pub enum Direction {
@@ -68,18 +71,18 @@ impl Transfer {
         self.bytes.div_ceil(4)
     }
 
-    fn request(&self, alignment_mask: u8) -> Request {
+    fn request(&self, alignment_mask: u8, processor: Processor) -> Request {
         let access = match self.direction {
             Direction::Load => Access::Read,
             Direction::Store => Access::Write,
             Direction::Atomic(_) => Access::Atomic,
         };
-        let is_float_atomic =
-            matches!(self.direction, Direction::Atomic(atomic) if atomic.is_float);
+        let needs_coarse_grain = !processor.has_fine_grained_float_atomics()
+            && matches!(self.direction, Direction::Atomic(atomic) if atomic.is_float);
         // Compute queues run in unaligned-access mode, which leaves out only the atomics.
         let needed = if access == Access::Atomic { self.bytes - 1 } else { 0 };
         let alignment_mask = (alignment_mask | needed).into();
-        Request { access, size: self.bytes.into(), alignment_mask, is_float_atomic }
+        Request { access, size: self.bytes.into(), alignment_mask, needs_coarse_grain }
     }
 }
 
@@ -128,14 +131,27 @@ struct Plan {
     data_row: u16,
     /// Its place on the LDS queue, counted from the start of the passage.
     lds_ticket: u64,
+    /// Whether the counter of stores counts it, which happens once for both halves of a wave.
+    is_counted: bool,
+    is_last_half: bool,
+    processor: Processor,
 }
 
+/// The lower half goes first, so that of lanes which share an address the highest writes last.
 pub fn lower(instruction: &Instruction, transfer: Transfer, steps: &mut Steps) {
+    steps.enter_half(0);
+    steps.for_each_half(|steps, half| lower_half(instruction, transfer, half, steps));
+}
+
+fn lower_half(instruction: &Instruction, transfer: Transfer, half: u8, steps: &mut Steps) {
     let Instruction { sources: [address, data, second, base], result, format, .. } = instruction;
+    let processor = instruction.processor;
+    // gfx9 has one counter for loads and stores.
+    let is_counted = *format != Format::Ds && (!result.is_present() || processor.is_gfx9());
     let loads = matches!(transfer.direction, Direction::Load);
     let first = Plan {
         transfer,
-        request: transfer.request(instruction.alignment_mask),
+        request: transfer.request(instruction.alignment_mask, processor),
         format: *format,
         base: steps.uniform(base, 0),
         offset: instruction.offsets[0],
@@ -143,6 +159,9 @@ pub fn lower(instruction: &Instruction, transfer: Transfer, steps: &mut Steps) {
         address_dwords: address.dwords,
         data_row: row_of(if loads { result } else { data }),
         lds_ticket: steps.lds_operations + 1,
+        is_counted: is_counted && half == 0,
+        is_last_half: half + 1 == steps.halves,
+        processor,
     };
     if *format == Format::Mubuf {
         return buffer::lower(instruction, first, steps);
@@ -190,23 +209,40 @@ impl Plan {
     fn general_step(self, instruction: &Instruction) -> Step {
         let instruction = instruction.clone();
         Box::new(move |wave, launch| {
-            if self.format != Format::Ds && !instruction.result.is_present() {
-                wave.port.count_store();
-            }
+            wave.port.count_store(self.is_counted);
             match self.format {
-                Format::Ds => self.reach_local(wave, &instruction, Space::Lds),
-                Format::Scratch => self.reach_local(wave, &instruction, Space::Scratch),
+                Format::Ds => self.reach_local(wave, &instruction, Space::Lds, 0),
+                Format::Scratch => {
+                    self.check_flat_scratch(wave)?;
+                    self.reach_local(wave, &instruction, Space::Scratch, self.base.word(wave))
+                }
                 _ => self.reach_each_memory(wave, &instruction, launch),
             }
         })
     }
 
-    fn reach_local(&self, wave: &mut Wave, instruction: &Instruction, space: Space) -> Outcome {
+    /// Where the kernel has to set FLAT_SCRATCH itself, checks that it has.
+    fn check_flat_scratch(&self, wave: &Wave) -> Outcome {
+        let register = if self.processor.is_gfx9() { FLAT_SCRATCH } else { HIDDEN_FLAT_SCRATCH };
+        if self.processor.sets_up_scratch() || wave.pair(register) == wave.port.scratch_address {
+            return Ok(());
+        }
+        Err(FaultKind::ScratchNotSetUp("FLAT_SCRATCH").into())
+    }
+
+    fn reach_local(
+        &self,
+        wave: &mut Wave,
+        instruction: &Instruction,
+        space: Space,
+        base: u32,
+    ) -> Outcome {
         if wave.exec() != 0 {
             let addresses = wave.row(&instruction.sources[0]);
-            let offset = self.base.word(wave).wrapping_add_signed(self.offset);
+            let offset = base.wrapping_add_signed(self.offset);
             let offsets = Row::from_fn(|lane| addresses[lane].wrapping_add(offset));
-            let span = wave.port.local_span(space, &offsets, wave.exec(), self.request)?;
+            let span =
+                wave.port.local_span(space, &offsets, wave.half(), wave.exec(), self.request)?;
             self.perform(wave, instruction, space, &span);
         }
         Ok(())
@@ -231,17 +267,21 @@ impl Plan {
         while remaining != 0 {
             let (space, span) = wave.port.next_span(
                 &addresses,
+                wave.half(),
                 remaining,
                 flat_offset,
                 self.request,
                 launch.memory,
             )?;
+            if space == Space::Scratch {
+                self.check_flat_scratch(wave)?;
+            }
             self.perform(wave, instruction, space, &span);
             reached[space as usize] = true;
             remaining &= !span.lanes();
         }
         if self.format == Format::Flat {
-            count_flat(wave, instruction.result.registers(), reached);
+            self.count_flat(wave, instruction.result.registers(), reached);
         }
         Ok(())
     }
@@ -263,7 +303,7 @@ impl Plan {
         let rows = &mut wave.rows[self.data_row.into()..][..span.dwords()];
         match span.size() {
             4.. => span.load(rows, wide),
-            _ => load_narrow(&self.transfer, span, &mut rows[0]),
+            _ => self.load_narrow(span, &mut rows[0]),
         }
     }
 
@@ -277,25 +317,37 @@ impl Plan {
         }
         wave.port.store(space, span, rows, wave.lds_operations_before + self.lds_ticket);
     }
-}
 
-/// A flat instruction counts on both load queues, but its data comes back only from the spaces
-/// that it `reached`.
-fn count_flat(wave: &mut Wave, result: RegisterRange, reached: [bool; 3]) {
-    let [global, lds, scratch] = reached;
-    let blocked = |is_source| if is_source { result.clone() } else { 0..0 };
-    wave.pending.issue(Queue::Lds, blocked(lds));
-    if !result.is_empty() {
-        wave.pending.issue(Queue::VectorMemory, blocked(global || scratch));
+    /// A flat instruction counts on both load queues, but its data comes back only from the spaces
+    /// that either half of the wave `reached`.
+    fn count_flat(&self, wave: &mut Wave, result: RegisterRange, reached: [bool; 3]) {
+        if !self.is_last_half {
+            wave.port.reached_by_lower_half = reached;
+            return;
+        }
+        let earlier = wave.port.reached_by_lower_half;
+        let [global, lds, scratch] = std::array::from_fn(|space| reached[space] | earlier[space]);
+        let blocked = |is_source| if is_source { result.clone() } else { 0..0 };
+        wave.pending.issue(Queue::Lds, blocked(lds));
+        if !result.is_empty() || self.processor.is_gfx9() {
+            wave.pending.issue(Queue::VectorMemory, blocked(global || scratch));
+        }
     }
-}
 
-#[inline(always)]
-fn load_narrow(transfer: &Transfer, span: &Span, register: &mut Row) {
-    let loaded = span.load_narrow();
-    let spare = if transfer.signed { 32 - 8 * u32::from(transfer.bytes) } else { 0 };
-    let bits = transfer.part.bits();
-    let shift = bits.trailing_zeros();
-    let placed = Row::from_fn(|lane| (((loaded[lane] << spare) as i32 >> spare) << shift) as u32);
-    register.merge_bits(&placed, span.lanes(), bits);
+    /// The bits of its register that a load writes.
+    #[inline(always)]
+    fn written_bits(&self) -> u32 {
+        if self.processor.has_ecc_on() { u32::MAX } else { self.transfer.part.bits() }
+    }
+
+    #[inline(always)]
+    fn load_narrow(&self, span: &Span, register: &mut Row) {
+        let (transfer, loaded) = (&self.transfer, span.load_narrow());
+        let spare = if transfer.signed { 32 - 8 * u32::from(transfer.bytes) } else { 0 };
+        let bits = transfer.part.bits();
+        let shift = bits.trailing_zeros();
+        let extended = |lane: usize| ((loaded[lane] << spare) as i32 >> spare) as u32;
+        let placed = Row::from_fn(|lane| extended(lane) << shift & bits);
+        register.merge_bits(&placed, span.lanes(), self.written_bits());
+    }
 }

@@ -1,6 +1,7 @@
 //! A wave's view of memory: its address spaces, and the checks on every access.
 
 use std::ops::Range;
+use std::sync::atomic::{Ordering, fence};
 
 use fastrand::Rng;
 
@@ -27,7 +28,8 @@ pub struct Request {
     /// The bits that must be zero in each address. Hardware takes almost any address, but a
     /// program that has promised an alignment must keep it.
     pub alignment_mask: u32,
-    pub is_float_atomic: bool,
+    /// A floating-point atomic that the processor does not promise for fine-grained memory.
+    pub needs_coarse_grain: bool,
 }
 
 /// The starts of the two 4 GiB ranges in which flat addresses mean LDS and scratch.
@@ -64,12 +66,20 @@ impl LocalMemory {
     }
 }
 
+/// Where a kernel that sets up its own scratch is told that all waves' lies. Nothing is there, and
+/// adding a wave's offset often carries into the upper word.
+pub const SCRATCH_BASE: u64 = 0xf5c0_f800_0000;
+
 const RECENT_REGIONS: usize = 8;
 
 pub struct MemoryPort {
     pub apertures: Apertures,
     /// How many stores and effective atomics the wave has made.
     pub changes: u64,
+    /// Where the kernel has to find the wave's scratch, if it sets that up itself.
+    pub scratch_address: u64,
+    /// The spaces that the current flat instruction has reached so far.
+    pub reached_by_lower_half: [bool; 3],
     lds_base: u64,
     lds_bytes: u32,
     scratch: LocalMemory,
@@ -81,6 +91,8 @@ pub struct MemoryPort {
     regions_found: usize,
     /// How many operations the store counter has counted.
     stores_counted: u64,
+    /// What `changes` was at the last fence on the host.
+    changes_fenced: u64,
     global_stores: HeldStores,
     lds_stores: HeldStores,
 }
@@ -91,16 +103,20 @@ impl MemoryPort {
         let dispatch = launch.dispatch;
         let scratch_bytes =
             if dispatch.descriptor.scratch_enabled { dispatch.scratch_bytes } else { 0 };
+        let lanes = launch.program.processor.wave_size() as usize;
         Self {
+            scratch_address: SCRATCH_BASE,
+            reached_by_lower_half: [false; 3],
             apertures: launch.apertures,
             changes: 0,
             lds_base: lds.base,
             lds_bytes: dispatch.lds_bytes,
-            scratch: LocalMemory::new(LANES * scratch_bytes.next_multiple_of(8) as usize),
+            scratch: LocalMemory::new(lanes * scratch_bytes.next_multiple_of(8) as usize),
             scratch_bytes,
             recent_regions: Default::default(),
             regions_found: 0,
             stores_counted: 0,
+            changes_fenced: 0,
             global_stores: HeldStores::default(),
             lds_stores: HeldStores::default(),
         }
@@ -110,11 +126,19 @@ impl MemoryPort {
         self.scratch.litter(rng);
     }
 
-    /// Checks `offsets` into LDS or scratch. `lanes` is not empty.
+    /// Chooses the wave's offset from [`SCRATCH_BASE`].
+    pub fn place_scratch(&mut self, rng: &mut Rng) -> u32 {
+        let offset = rng.u32(1..1 << 18) << 10;
+        self.scratch_address = SCRATCH_BASE + u64::from(offset);
+        offset
+    }
+
+    /// Checks `offsets` into LDS or scratch. `lanes`, which are of the wave's `half`, is not empty.
     pub fn local_span(
         &self,
         space: Space,
         offsets: &Row,
+        half: u8,
         lanes: LaneMask,
         request: Request,
     ) -> Outcome<Span> {
@@ -140,7 +164,7 @@ impl MemoryPort {
         if space == Space::Scratch {
             let stride = limit.next_multiple_of(8);
             offsets = Row::from_fn(|lane| offsets[lane] + stride * lane as u32);
-            base = self.scratch.base;
+            base = self.scratch.base + u64::from(half) * LANES as u64 * u64::from(stride);
         }
         // SAFETY: every lane was checked against the size of its memory, which is 8-byte aligned,
         // lives as long as the block and is only ever reached by its address while waves run.
@@ -159,6 +183,7 @@ impl MemoryPort {
     pub fn next_span(
         &mut self,
         addresses: &[u64; LANES],
+        half: u8,
         lanes: LaneMask,
         flat_offset: Option<i32>,
         request: Request,
@@ -173,7 +198,7 @@ impl MemoryPort {
                 let space = if aperture(first) == shared { Space::Lds } else { Space::Scratch };
                 lanes &= lanes_where(|lane| aperture(addresses[lane]) == aperture(first));
                 let offsets = Row::from_fn(|lane| addresses[lane] as u32);
-                return Ok((space, self.local_span(space, &offsets, lanes, request)?));
+                return Ok((space, self.local_span(space, &offsets, half, lanes, request)?));
             }
         }
 
@@ -218,7 +243,7 @@ impl MemoryPort {
             None => self.look_up(address, memory).filter(holds)?,
         };
         let is_refused = region.read_only & (request.access != Access::Read)
-            | region.fine_grained & request.is_float_atomic;
+            | region.fine_grained & request.needs_coarse_grain;
         (!is_refused).then_some(region)
     }
 
@@ -231,8 +256,8 @@ impl MemoryPort {
     }
 
     #[inline(always)]
-    pub fn count_store(&mut self) {
-        self.stores_counted += 1;
+    pub fn count_store(&mut self, is_counted: bool) {
+        self.stores_counted += u64::from(is_counted);
     }
 
     /// `lds_ticket` is the instruction's place on the LDS queue.
@@ -266,6 +291,14 @@ impl MemoryPort {
     /// Releases all but the last `left` operations on the store counter.
     pub fn release_global_stores(&mut self, left: u64) {
         self.global_stores.release_up_to(self.stores_counted.saturating_sub(left));
+    }
+
+    /// A sequentially consistent fence comes down to this wait, so later loads must not pass it.
+    pub fn wait_for_stores(&mut self, left: u64) {
+        self.release_global_stores(left);
+        if left == 0 && std::mem::replace(&mut self.changes_fenced, self.changes) != self.changes {
+            fence(Ordering::SeqCst);
+        }
     }
 
     #[inline(always)]

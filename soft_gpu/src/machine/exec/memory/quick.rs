@@ -8,7 +8,7 @@ use std::mem::transmute;
 
 use super::port::{Request, Space};
 use super::span::Span;
-use super::{Direction, Plan, count_flat};
+use super::{Direction, Plan};
 use crate::machine::exec::steps::Step;
 use crate::machine::host::{WideVectors, with_wide_vectors};
 use crate::machine::isa::{Format, VGPR_BASE};
@@ -69,18 +69,18 @@ with_wide_vectors! {
             // the address map's maker vouches until the dispatch ends.
             let span = unsafe { Span::new(base, offsets.row(), lanes, BYTES, is_contiguous) };
             let space = if IS_LDS { Space::Lds } else { Space::Global };
+            if !IS_LDS {
+                wave.port.count_store(plan.is_counted);
+            }
             if LOADS {
                 plan.load(wave, space, &span, Some(wide));
             } else {
-                if !IS_LDS {
-                    wave.port.count_store();
-                }
                 plan.store(wave, space, &span);
             }
             if !IS_LDS && plan.format == Format::Flat {
                 let first = VGPR_BASE + plan.data_row - STAGING_ROWS as u16;
                 let result = if LOADS { first..first + span.dwords() as u16 } else { 0..0 };
-                count_flat(wave, result, [true, false, false]);
+                plan.count_flat(wave, result, [true, false, false]);
             }
             Ok(())
         })

@@ -8,6 +8,7 @@ pub fn operations() -> Vec<Operation> {
     lane_operations! { env;
         v_mov_b16(a: u16) -> u16 = a;
         v_mov_b32(a: u32) -> u32 = a;
+        v_mov_b64(a: u64) -> u64 = a;
         // Floats only so that they may have `abs` and `neg`.
         v_cndmask_b16[IgnoresDenormalMode](a: F16, b: F16, second: bool) -> F16 = if second { b } else { a };
         v_cndmask_b32[IgnoresDenormalMode](a: f32, b: f32, second: bool) -> f32 = if second { b } else { a };

@@ -2,12 +2,21 @@
 
 use crate::machine::exec::{Flow, Handler, Lowering, Outcome, Steps, one_step};
 use crate::machine::isa::Type::{B16, B32};
-use crate::machine::isa::{
-    Action, Dpp, DppPattern, Instruction, Operand, Operation, Place, Type, VGPR_BASE,
-};
-use crate::machine::lanes::{ALL_LANES, LANES, LaneMask, Row, first_lane, lanes_in, lanes_where};
-use crate::machine::wave::{WRITTEN_LANES, Wave};
+use crate::machine::isa::{Action, Instruction, Operand, Operation, Place, Type, VGPR_BASE};
+use crate::machine::lanes::{LANES, LaneMask, Row, lanes_in, lanes_where};
+use crate::machine::launch::Launch;
+use crate::machine::wave::{Wave, row_of};
 use crate::machine::{Class, FaultKind};
+
+/// As `one_step`, for each half of the wave.
+macro_rules! in_each_half {
+    ($($closure:tt)*) => {
+        |instruction, steps| {
+            let lowering: Lowering = one_step!($($closure)*);
+            steps.for_each_half(|steps, _| lowering(instruction, steps))
+        }
+    };
+}
 
 pub fn operations() -> Vec<Operation> {
     let of_class = |class| {
@@ -25,74 +34,59 @@ pub fn operations() -> Vec<Operation> {
         alu(
             "v_readfirstlane_b32",
             &[B32],
-            one_step!(|w, i, _| read_lane(w, i, first_lane(w.exec()))),
+            one_step!(|w, i, _| read_lane(w, i, w.first_active_lane())),
         ),
         alu("v_readlane_b32", &[B32; 2], one_step!(|w, i, _| read_lane(w, i, chosen_lane(w, i)?))),
         alu("v_writelane_b32", &[B32; 2], one_step!(|w, i, _| write_lane(w, i))),
         alu("v_permlane16_b32", &[B32; 3], one_step!(|w, i, _| permute_rows(w, i, 0))),
         alu("v_permlanex16_b32", &[B32; 3], one_step!(|w, i, _| permute_rows(w, i, 16))),
-        alu("v_mbcnt_lo_u32_b32", &[B32; 2], one_step!(|w, i, _| count_lower_lanes(w, i, 0))),
-        alu("v_mbcnt_hi_u32_b32", &[B32; 2], one_step!(|w, i, _| count_lower_lanes(w, i, 32))),
-        alu("v_swap_b16", &[B16], one_step!(|w, i, _| swap(w, i))),
-        alu("v_swap_b32", &[B32], one_step!(|w, i, _| swap(w, i))),
+        alu("v_mbcnt_lo_u32_b32", &[B32; 2], in_each_half!(|w, i, _| count_lower_lanes(w, i, 0))),
+        alu("v_mbcnt_hi_u32_b32", &[B32; 2], in_each_half!(|w, i, _| count_lower_lanes(w, i, 32))),
+        alu("v_swap_b16", &[B16], in_each_half!(|w, i, _| swap(w, i))),
+        alu("v_swap_b32", &[B32], in_each_half!(|w, i, _| swap(w, i))),
         indexed("v_movrels_b32", |w, i, _| copy(w, &relative(w, &i.sources[0])?, &i.result)),
         indexed("v_movreld_b32", |w, i, _| copy(w, &i.sources[0], &relative(w, &i.result)?)),
         indexed("v_movrelsd_b32", |wave, i, _| {
             copy(wave, &relative(wave, &i.sources[0])?, &relative(wave, &i.result)?)
         }),
-        lds("bpermute_b32", &[B32; 2], one_step!(|w, i, _| pull(w, i, 1, &addressed_lanes(w, i)))),
+        lds("bpermute_b32", &[B32; 2], |instruction, steps| {
+            let lowerings: [Lowering; 2] =
+                [one_step!(|w, i, _| pull::<1>(w, i)), one_step!(|w, i, _| pull::<2>(w, i))];
+            lowerings[usize::from(steps.halves - 1)](instruction, steps)
+        }),
         lds("permute_b32", &[B32; 2], one_step!(|w, i, _| push(w, i))),
         lds("swizzle_b32", &[B32], lower_swizzle),
     ]
 }
 
-/// Gives each lane the value of the lane that it has in `sources`, or zero if that is not
-/// `readable`. Also gives the lanes that found a value.
+/// Gives each lane the value of the lane of `halves` that it has in `sources`, or zero if that is
+/// not `readable`. Also gives the lanes that found a value.
 #[inline(always)]
-fn shuffle(row: &Row, readable: LaneMask, sources: &Row) -> (Row, LaneMask) {
-    let moved = Row::from_fn(|lane| row[sources[lane] as usize % LANES]);
-    if readable == ALL_LANES {
-        return (moved, ALL_LANES);
+pub(super) fn shuffle<const HALVES: usize>(
+    halves: &[Row; HALVES],
+    readable: u64,
+    sources: &Row,
+) -> (Row, LaneMask) {
+    let source = |lane: usize| sources[lane] as usize % (HALVES * LANES);
+    let moved = Row::from_fn(|lane| halves[source(lane) / LANES][source(lane) % LANES]);
+    if readable.trailing_ones() as usize >= HALVES * LANES {
+        return (moved, LaneMask::MAX);
     }
-    let is_found = |lane: usize| readable.wrapping_shr(sources[lane]) & 1 == 1;
+    let is_found = |lane: usize| {
+        let word = if source(lane) < LANES { readable as u32 } else { (readable >> 32) as u32 };
+        word.wrapping_shr(sources[lane]) & 1 == 1
+    };
     (Row::from_fn(|lane| if is_found(lane) { moved[lane] } else { 0 }), lanes_where(is_found))
 }
 
-/// Moves the first of `rows` between lanes into the second, and leaves the lanes that go on to
-/// write their result in [`WRITTEN_LANES`].
-pub fn lower_dpp(dpp: &Dpp, rows: [u16; 2], steps: &mut Steps) {
-    let source = |lane: usize| {
-        let (row_start, at) = (lane & !15, lane & 15);
-        let within_row = match dpp.pattern {
-            DppPattern::Quad(picks) => Some(at & !3 | usize::from(picks) >> (2 * (at & 3)) & 3),
-            DppPattern::Octet(picks) => Some(at & !7 | picks as usize >> (3 * (at & 7)) & 7),
-            DppPattern::ShiftLeft(by) => Some(at + usize::from(by)).filter(|&from| from < 16),
-            DppPattern::ShiftRight(by) => at.checked_sub(by.into()),
-            DppPattern::RotateRight(by) => Some((at + 16 - usize::from(by)) & 15),
-            DppPattern::Mirror => Some(at ^ 15),
-            DppPattern::HalfMirror => Some(at ^ 7),
-            DppPattern::Share(from) => Some(from.into()),
-            DppPattern::Xor(mask) => Some(at ^ usize::from(mask)),
-        };
-        within_row.map(|from| (row_start + from) as u32)
-    };
-    let sources = Row::from_fn(|lane| source(lane).unwrap_or(0));
-    let in_row = lanes_where(|lane| source(lane).is_some());
-    let unmasked =
-        lanes_where(|lane| dpp.row_mask >> (lane / 16) & dpp.bank_mask >> (lane / 4 % 4) & 1 == 1);
-    let [always_read, always_written] =
-        [dpp.fetch_inactive, dpp.bound_control].map(|all| if all { ALL_LANES } else { 0 });
-    let [from, to] = rows.map(usize::from);
-    steps.push_infallible(
-        #[inline(always)]
-        move |wave| {
-            let exec = wave.exec();
-            let (mut moved, found) = shuffle(&wave.rows[from], exec | always_read, &sources);
-            moved.merge_bits(&Row::default(), !in_row, u32::MAX);
-            wave.rows[to] = moved;
-            wave.set_sgpr(WRITTEN_LANES, exec & unmasked & (found & in_row | always_written));
-        },
-    );
+/// Row `row` of each half.
+#[inline(always)]
+pub(super) fn whole_register<const HALVES: usize>(wave: &Wave, row: u16) -> [Row; HALVES] {
+    let mut halves = [Row::default(); HALVES];
+    for (half, copy) in halves.iter_mut().enumerate() {
+        *copy = wave.rows_of(half)[usize::from(row)];
+    }
+    halves
 }
 
 /// Each lane picks one from its own row of 16, or with a `flip` of 16 from the other row.
@@ -105,8 +99,9 @@ fn permute_rows(wave: &mut Wave, instruction: &Instruction, flip: u32) -> Outcom
     let sources = Row::from_fn(|lane| {
         (lane as u32 & !15 ^ flip) | picks[lane / 8 % 2] >> (4 * (lane & 7)) & 15
     });
-    let (moved, found) = shuffle(&wave.row(data), if fetch_inactive { !0 } else { exec }, &sources);
-    wave.vgpr_mut(instruction.result.index)
+    let (moved, found) =
+        shuffle(&[wave.row(data)], if fetch_inactive { !0 } else { exec.into() }, &sources);
+    wave.vgpr_mut(instruction.result.vgpr())
         .merge(&moved, if bound_control { exec } else { exec & found });
     Ok(())
 }
@@ -119,25 +114,30 @@ fn uniform(wave: &Wave, operand: &Operand) -> Outcome<u32> {
 }
 
 fn chosen_lane(wave: &Wave, instruction: &Instruction) -> Outcome<usize> {
-    Ok(uniform(wave, &instruction.sources[1])? as usize % LANES)
+    Ok(uniform(wave, &instruction.sources[1])? as usize
+        % instruction.processor.wave_size() as usize)
 }
 
 #[inline(always)]
 fn read_lane(wave: &mut Wave, instruction: &Instruction, lane: usize) -> Outcome {
-    wave.set_scalar(&instruction.result, wave.row(&instruction.sources[0])[lane].into());
+    let value = match &instruction.sources[0] {
+        source if source.place != Place::Vector => wave.scalar(source) as u32,
+        source => wave.rows_of(lane / LANES)[usize::from(row_of(source))][lane % LANES],
+    };
+    wave.set_scalar(&instruction.result, value.into());
     Ok(())
 }
 
 fn write_lane(wave: &mut Wave, instruction: &Instruction) -> Outcome {
     let (lane, value) = (chosen_lane(wave, instruction)?, uniform(wave, &instruction.sources[0])?);
-    wave.vgpr_mut(instruction.result.index)[lane] = value;
+    wave.rows_of_mut(lane / LANES)[usize::from(row_of(&instruction.result))][lane % LANES] = value;
     Ok(())
 }
 
 #[inline(always)]
 fn write_active(wave: &mut Wave, result: &Operand, row: &Row) -> Outcome {
     let exec = wave.exec();
-    wave.vgpr_mut(result.index).merge(row, exec);
+    wave.vgpr_mut(result.vgpr()).merge(row, exec);
     Ok(())
 }
 
@@ -145,7 +145,8 @@ fn write_active(wave: &mut Wave, result: &Operand, row: &Row) -> Outcome {
 #[inline(always)]
 fn count_lower_lanes(wave: &mut Wave, instruction: &Instruction, first: u32) -> Outcome {
     let (bits, addend) = (wave.row(&instruction.sources[0]), wave.row(&instruction.sources[1]));
-    let lower = |lane: usize| (((1u64 << lane) - 1) >> first) as u32;
+    let first_of_half = LANES * usize::from(wave.half());
+    let lower = |lane: usize| (((1u64 << (first_of_half + lane)) - 1) >> first) as u32;
     let counts =
         Row::from_fn(|lane| (bits[lane] & lower(lane)).count_ones().wrapping_add(addend[lane]));
     write_active(wave, &instruction.result, &counts)
@@ -157,7 +158,7 @@ fn swap(wave: &mut Wave, instruction: &Instruction) -> Outcome {
     let shift = |operand: &Operand| 16 * u32::from(operand.high);
     for (from, row, to) in [(a, wave.row(a), b), (b, wave.row(b), a)] {
         let moved = Row::from_fn(|lane| row[lane] >> shift(from) << shift(to));
-        wave.vgpr_mut(to.index).merge_bits(&moved, exec, bits << shift(to));
+        wave.vgpr_mut(to.vgpr()).merge_bits(&moved, exec, bits << shift(to));
     }
     Ok(())
 }
@@ -173,49 +174,95 @@ fn vector_register(operand: &Operand) -> Outcome<&Operand> {
     }
 }
 
-/// The register that lies M0 beyond the one named.
+/// What a vector instruction does under `s_set_gpr_idx_on`, where LLVM puts only moves.
+pub fn indexed_move(wave: &mut Wave, instruction: &Instruction, _: &Launch) -> Outcome<Flow> {
+    let is_plain = instruction.dpp.is_none() && instruction.sdwa.is_none();
+    if instruction.opcode.mnemonic != "v_mov_b32" || !is_plain {
+        return Err(FaultKind::Unsupported("indexing anything but a move".into()).into());
+    }
+    let indexed = |operand: &Operand, enable: u32| match wave.m0() >> enable & 1 {
+        1 if operand.place == Place::Vector => beyond(wave, operand, wave.m0() & 0xff),
+        _ => Ok(*operand),
+    };
+    let (from, to) = (indexed(&instruction.sources[0], 12)?, indexed(&instruction.result, 15)?);
+    for half in (0..instruction.processor.halves()).rev() {
+        wave.enter_half(half);
+        copy(wave, &from, &to)?;
+    }
+    Ok(Flow::Next)
+}
+
 fn relative(wave: &Wave, named: &Operand) -> Outcome<Operand> {
-    let index = wave.m0().saturating_add(vector_register(named)?.index.into());
-    wave.check_register(index.saturating_add(VGPR_BASE.into()), None)?;
-    Ok(Operand { index: index as u8, ..*named })
+    beyond(wave, vector_register(named)?, wave.m0())
+}
+
+/// The register that lies `distance` beyond the one named.
+fn beyond(wave: &Wave, named: &Operand, distance: u32) -> Outcome<Operand> {
+    let (register, allocated) = (distance.saturating_add(named.index.into()), wave.allocated[0]);
+    if register >= allocated {
+        return Err(FaultKind::VgprOutOfRange { register, allocated }.into());
+    }
+    wave.check_register(register + u32::from(VGPR_BASE), None)?;
+    Ok(Operand { index: register as u8, ..*named })
+}
+
+/// The lane that each lane of `half` addresses, give or take a multiple of the wave's size.
+#[inline(always)]
+fn addressed_lanes(wave: &Wave, instruction: &Instruction, half: usize) -> Row {
+    let addresses = &wave.rows_of(half)[usize::from(row_of(&instruction.sources[0]))];
+    Row::from_fn(|lane| addresses[lane].wrapping_add_signed(instruction.offsets[0]) / 4)
 }
 
 #[inline(always)]
-fn addressed_lanes(wave: &Wave, instruction: &Instruction) -> Row {
-    let addresses = wave.row(&instruction.sources[0]);
-    Row::from_fn(|lane| {
-        addresses[lane].wrapping_add_signed(instruction.offsets[0]) / 4 % LANES as u32
-    })
+fn write_active_of(wave: &mut Wave, half: usize, result: &Operand, row: &Row) {
+    let exec = (wave.whole_exec() >> (LANES * half)) as LaneMask;
+    wave.rows_of_mut(half)[usize::from(row_of(result))].merge(row, exec);
 }
 
-/// Each lane takes source `slot` from the lane that it has in `sources`: zero if that is inactive.
+/// Each lane takes the value of the lane that it addresses: zero if that is inactive.
 #[inline(always)]
-fn pull(wave: &mut Wave, instruction: &Instruction, slot: usize, sources: &Row) -> Outcome {
-    let (moved, _) = shuffle(wave.vgpr(instruction.sources[slot].index), wave.exec(), sources);
-    write_active(wave, &instruction.result, &moved)
+fn pull<const HALVES: usize>(wave: &mut Wave, instruction: &Instruction) -> Outcome {
+    let data = whole_register::<HALVES>(wave, row_of(&instruction.sources[1]));
+    for half in 0..HALVES {
+        let (moved, _) =
+            shuffle(&data, wave.whole_exec(), &addressed_lanes(wave, instruction, half));
+        write_active_of(wave, half, &instruction.result, &moved);
+    }
+    Ok(())
 }
 
 fn push(wave: &mut Wave, instruction: &Instruction) -> Outcome {
-    let (lanes, data) = (addressed_lanes(wave, instruction), wave.row(&instruction.sources[1]));
-    let mut pushed = Row::default();
-    lanes_in(wave.exec()).for_each(|lane| pushed[lanes[lane] as usize] = data[lane]);
-    write_active(wave, &instruction.result, &pushed)
+    let halves = usize::from(instruction.processor.halves());
+    let mut pushed = [Row::default(); 2];
+    for half in 0..halves {
+        let lanes = addressed_lanes(wave, instruction, half);
+        let data = &wave.rows_of(half)[usize::from(row_of(&instruction.sources[1]))];
+        for lane in lanes_in((wave.whole_exec() >> (LANES * half)) as LaneMask) {
+            let to = lanes[lane] as usize;
+            pushed[to / LANES % halves][to % LANES] = data[lane];
+        }
+    }
+    (0..halves).for_each(|half| write_active_of(wave, half, &instruction.result, &pushed[half]));
+    Ok(())
 }
 
+/// It never reaches beyond a lane's own 32.
 fn lower_swizzle(instruction: &Instruction, steps: &mut Steps) {
     let pattern = instruction.offsets[0] as u32;
     let [and, or, xor] = [0, 5, 10].map(|at| pattern >> at & 31);
     let sources = match pattern {
         ..0x8000 => Row::from_fn(|lane| (lane as u32 & and | or) ^ xor),
         0x8000..0xc000 => Row::from_fn(|lane| lane as u32 & !3 | pattern >> (2 * (lane & 3)) & 3),
-        _ => {
-            let refusal = || FaultKind::Unsupported("a rotating or FFT swizzle".into());
-            return steps.push(move |_, _| Err(refusal().into()));
-        }
+        _ => return steps.refuse("a rotating or FFT swizzle"),
     };
-    let instruction = instruction.clone();
-    steps.push_vectorised(
-        #[inline(always)]
-        move |wave, _| pull(wave, &instruction, 0, &sources),
-    );
+    let (data, result) = (instruction.sources[0], instruction.result);
+    steps.for_each_half(|steps, _| {
+        steps.push_vectorised(
+            #[inline(always)]
+            move |wave, _| {
+                let (moved, _) = shuffle(&[wave.row(&data)], wave.exec().into(), &sources);
+                write_active(wave, &result, &moved)
+            },
+        );
+    });
 }

@@ -5,7 +5,7 @@ use crate::machine::float::{Exact, F16, Float, Rounding};
 use crate::machine::isa::Operation;
 
 pub fn operations() -> Vec<Operation> {
-    [arithmetic(), extremes(), parts(), conversions()].concat()
+    [arithmetic(), extremes(), extremes_of_2019(), parts(), conversions()].concat()
 }
 
 fn arithmetic() -> Vec<Operation> {
@@ -24,6 +24,9 @@ fn arithmetic() -> Vec<Operation> {
         v_fma_f16(a: F16, b: F16, c: F16) -> F16 = fma(env, a, b, c);
         v_fma_f32(a: f32, b: f32, c: f32) -> f32 = fma(env, a, b, c);
         v_fma_f64(a: f64, b: f64, c: f64) -> f64 = fma(env, a, b, c);
+        v_fma_dx9_zero_f32(a: f32, b: f32, c: f32) -> f32 = if a == 0.0 || b == 0.0 { c } else { fma(env, a, b, c) };
+        v_mad_f16(a: F16, b: F16, c: F16) -> F16 = multiply_then_add(env, a, b, c);
+        v_mad_f32(a: f32, b: f32, c: f32) -> f32 = multiply_then_add(env, a, b, c);
         v_fma_mix_f32(a: u32, b: u32, c: u32) -> f32 = mixed_fma(env, a, b, c);
         v_fma_mix_f16(a: u32, b: u32, c: u32) -> F16 = narrow(env, mixed_fma(env, a, b, c));
         v_dot2_f32_f16(a: F16x2, b: F16x2, c: f32) -> f32 = dot(env, a.0, b.0, c, widen_half);
@@ -50,8 +53,44 @@ fn extremes() -> Vec<Operation> {
         v_minmax_f32(a: f32, b: f32, c: f32) -> f32 = max(env, min(env, a, b), c);
         v_maxmin_f16(a: F16, b: F16, c: F16) -> F16 = min(env, max(env, a, b), c);
         v_maxmin_f32(a: f32, b: f32, c: f32) -> f32 = min(env, max(env, a, b), c);
-        v_med3_f16(a: F16, b: F16, c: F16) -> F16 = median(env, a, b, c);
-        v_med3_f32(a: f32, b: f32, c: f32) -> f32 = median(env, a, b, c);
+        v_med3_f16(a: F16, b: F16, c: F16) -> F16 = median(|a, b| min(env, a, b), |a, b| max(env, a, b), [a, b, c]);
+        v_med3_f32(a: f32, b: f32, c: f32) -> f32 = median(|a, b| min(env, a, b), |a, b| max(env, a, b), [a, b, c]);
+    }
+}
+
+/// gfx12's, which are those of IEEE 754-2019 whatever MODE says.
+fn extremes_of_2019() -> Vec<Operation> {
+    lane_operations! { env;
+        v_min_num_f16(a: F16, b: F16) -> F16 = min_number(a, b);
+        v_min_num_f32(a: f32, b: f32) -> f32 = min_number(a, b);
+        v_min_num_f64(a: f64, b: f64) -> f64 = min_number(a, b);
+        v_max_num_f16(a: F16, b: F16) -> F16 = max_number(a, b);
+        v_max_num_f32(a: f32, b: f32) -> f32 = max_number(a, b);
+        v_max_num_f64(a: f64, b: f64) -> f64 = max_number(a, b);
+        v_minimum_f16(a: F16, b: F16) -> F16 = minimum(a, b);
+        v_minimum_f32(a: f32, b: f32) -> f32 = minimum(a, b);
+        v_minimum_f64(a: f64, b: f64) -> f64 = minimum(a, b);
+        v_maximum_f16(a: F16, b: F16) -> F16 = maximum(a, b);
+        v_maximum_f32(a: f32, b: f32) -> f32 = maximum(a, b);
+        v_maximum_f64(a: f64, b: f64) -> f64 = maximum(a, b);
+        v_min3_num_f16(a: F16, b: F16, c: F16) -> F16 = min_number(min_number(a, b), c);
+        v_min3_num_f32(a: f32, b: f32, c: f32) -> f32 = min_number(min_number(a, b), c);
+        v_max3_num_f16(a: F16, b: F16, c: F16) -> F16 = max_number(max_number(a, b), c);
+        v_max3_num_f32(a: f32, b: f32, c: f32) -> f32 = max_number(max_number(a, b), c);
+        v_minmax_num_f16(a: F16, b: F16, c: F16) -> F16 = max_number(min_number(a, b), c);
+        v_minmax_num_f32(a: f32, b: f32, c: f32) -> f32 = max_number(min_number(a, b), c);
+        v_maxmin_num_f16(a: F16, b: F16, c: F16) -> F16 = min_number(max_number(a, b), c);
+        v_maxmin_num_f32(a: f32, b: f32, c: f32) -> f32 = min_number(max_number(a, b), c);
+        v_minimum3_f16(a: F16, b: F16, c: F16) -> F16 = minimum(minimum(a, b), c);
+        v_minimum3_f32(a: f32, b: f32, c: f32) -> f32 = minimum(minimum(a, b), c);
+        v_maximum3_f16(a: F16, b: F16, c: F16) -> F16 = maximum(maximum(a, b), c);
+        v_maximum3_f32(a: f32, b: f32, c: f32) -> f32 = maximum(maximum(a, b), c);
+        v_minimummaximum_f16(a: F16, b: F16, c: F16) -> F16 = maximum(minimum(a, b), c);
+        v_minimummaximum_f32(a: f32, b: f32, c: f32) -> f32 = maximum(minimum(a, b), c);
+        v_maximumminimum_f16(a: F16, b: F16, c: F16) -> F16 = minimum(maximum(a, b), c);
+        v_maximumminimum_f32(a: f32, b: f32, c: f32) -> f32 = minimum(maximum(a, b), c);
+        v_med3_num_f16(a: F16, b: F16, c: F16) -> F16 = median(min_number, max_number, [a, b, c]);
+        v_med3_num_f32(a: f32, b: f32, c: f32) -> f32 = median(min_number, max_number, [a, b, c]);
     }
 }
 
@@ -108,6 +147,7 @@ fn conversions() -> Vec<Operation> {
 
         v_cvt_f16_f32(a: f32) -> F16 = narrow(env, a);
         v_cvt_f32_f16(a: F16) -> f32 = a.wide() as f32;
+        v_cvt_hi_f32_f16(a: u32) -> f32 = widen_half(a >> 16);
         // LLVM sets the double-precision field to direct this rounding.
         v_cvt_f32_f64(a: f64) -> f32 = env.rounding::<f64>().narrow(a);
         v_cvt_f64_f32(a: f32) -> f64 = a.into();
@@ -129,6 +169,12 @@ fn multiply<F: Float>(env: Env, a: F, b: F) -> F {
 #[inline(always)]
 fn fma<F: Float>(env: Env, a: F, b: F, c: F) -> F {
     env.rounding::<F>().fma(a, b, c)
+}
+
+/// It rounds twice, and flushes denormals whatever MODE says.
+#[inline(always)]
+fn multiply_then_add<F: Float>(env: Env, a: F, b: F, c: F) -> F {
+    add(env, multiply(env, a.flushed(), b.flushed()).flushed(), c.flushed()).flushed()
 }
 
 #[inline(always)]
@@ -199,13 +245,45 @@ fn max<F: Float>(env: Env, a: F, b: F) -> F {
 }
 
 #[inline(always)]
-fn median<F: Float>(env: Env, a: F, b: F, c: F) -> F {
-    let largest = max(env, max(env, a, b), c);
+fn minimum<F: Float>(a: F, b: F) -> F {
+    unless_nan(a, b, if is_less(a, b) { a } else { b })
+}
+
+#[inline(always)]
+fn maximum<F: Float>(a: F, b: F) -> F {
+    unless_nan(a, b, if is_less(a, b) { b } else { a })
+}
+
+#[inline(always)]
+fn unless_nan<F: Float>(a: F, b: F, ordered: F) -> F {
+    let first = if a.not_a_number() { a } else { b };
+    if first.not_a_number() { first.quieted() } else { ordered }
+}
+
+#[inline(always)]
+fn min_number<F: Float>(a: F, b: F) -> F {
+    minimum(number_of(a, b), number_of(b, a))
+}
+
+#[inline(always)]
+fn max_number<F: Float>(a: F, b: F) -> F {
+    maximum(number_of(a, b), number_of(b, a))
+}
+
+/// `first`, unless only the other is a number.
+#[inline(always)]
+fn number_of<F: Float>(first: F, other: F) -> F {
+    if first.not_a_number() & !other.not_a_number() { other } else { first }
+}
+
+#[inline(always)]
+fn median<F: Float>(min: impl Fn(F, F) -> F, max: impl Fn(F, F) -> F, [a, b, c]: [F; 3]) -> F {
+    let largest = max(max(a, b), c);
     match () {
-        () if a.not_a_number() | b.not_a_number() | c.not_a_number() => min(env, min(env, a, b), c),
-        () if largest == a => max(env, b, c),
-        () if largest == b => max(env, a, c),
-        () => max(env, a, b),
+        () if a.not_a_number() | b.not_a_number() | c.not_a_number() => min(min(a, b), c),
+        () if largest == a => max(b, c),
+        () if largest == b => max(a, c),
+        () => max(a, b),
     }
 }
 

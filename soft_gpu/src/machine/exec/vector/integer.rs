@@ -1,6 +1,6 @@
 //! Integer arithmetic.
 
-use super::kernel::{Env, lane_operations};
+use super::kernel::{Env, U16x2, lane_operations};
 use crate::machine::isa::Operation;
 
 pub fn operations() -> Vec<Operation> {
@@ -11,6 +11,7 @@ fn sums() -> Vec<Operation> {
     lane_operations! { env;
         v_add_nc_u16[Saturates](a: u16, b: u16) -> u16 = fit(env, long(a) + long(b));
         v_sub_nc_u16[Saturates](a: u16, b: u16) -> u16 = fit(env, long(a) - long(b));
+        v_subrev_nc_u16[Saturates](a: u16, b: u16) -> u16 = fit(env, long(b) - long(a));
         v_add_nc_i16[Saturates](a: i16, b: i16) -> i16 = fit(env, long(a) + long(b));
         v_sub_nc_i16[Saturates](a: i16, b: i16) -> i16 = fit(env, long(a) - long(b));
         v_add_nc_u32[Saturates](a: u32, b: u32) -> u32 = fit(env, long(a) + long(b));
@@ -29,6 +30,7 @@ fn sums() -> Vec<Operation> {
         v_add3_u32(a: u32, b: u32, c: u32) -> u32 = a.wrapping_add(b).wrapping_add(c);
         v_xad_u32(a: u32, b: u32, c: u32) -> u32 = (a ^ b).wrapping_add(c);
         v_lshl_add_u32(a: u32, by: u32, c: u32) -> u32 = a.wrapping_shl(by).wrapping_add(c);
+        v_lshl_add_u64(a: u64, by: u32, c: u64) -> u64 = (a << (by & 7)).wrapping_add(c);
         v_add_lshl_u32(a: u32, b: u32, by: u32) -> u32 = a.wrapping_add(b).wrapping_shl(by);
         v_sad_u32[Saturates](a: u32, b: u32, c: u32) -> u32 = fit(env, long(a.abs_diff(b)) + long(c));
         v_cvt_i32_i16(a: i16) -> i32 = a.into();
@@ -99,6 +101,12 @@ fn packed_fields() -> Vec<Operation> {
         v_dot8_u32_u4[Saturates](a: u32, b: u32, c: u32) -> u32 = fit(env, dot::<4>(a, b, 0) + long(c));
         v_dot4_i32_iu8[Saturates](a: u32, b: u32, c: i32) -> i32 = fit(env, dot::<8>(a, b, env.parameter) + long(c));
         v_dot8_i32_iu4[Saturates](a: u32, b: u32, c: i32) -> i32 = fit(env, dot::<4>(a, b, env.parameter) + long(c));
+        v_dot4_i32_i8[Saturates](a: u32, b: u32, c: i32) -> i32 = fit(env, dot::<8>(a, b, 3) + long(c));
+        v_dot8_i32_i4[Saturates](a: u32, b: u32, c: i32) -> i32 = fit(env, dot::<4>(a, b, 3) + long(c));
+        v_dot2_u32_u16[Saturates](a: U16x2, b: U16x2, c: u32) -> u32 =
+            fit(env, long(a.0 as u16) * long(b.0 as u16) + long(a.0 >> 16) * long(b.0 >> 16) + long(c));
+        v_dot2_i32_i16[Saturates](a: U16x2, b: U16x2, c: i32) -> i32 =
+            fit(env, long(a.0 as i16) * long(b.0 as i16) + long(a.0 as i32 >> 16) * long(b.0 as i32 >> 16) + long(c));
         v_sad_u8[Saturates](a: u32, b: u32, c: u32) -> u32 = fit(env, sum_over::<8>(a, b, distance) + long(c));
         v_sad_hi_u8[Saturates](a: u32, b: u32, c: u32) -> u32 = fit(env, (sum_over::<8>(a, b, distance) << 16) + long(c));
         v_sad_u16[Saturates](a: u32, b: u32, c: u32) -> u32 = fit(env, sum_over::<16>(a, b, distance) + long(c));

@@ -129,6 +129,8 @@ fn map_lanes<F: LaneFunction>(
 pub struct F16x2(pub u32);
 #[derive(Clone, Copy)]
 pub struct Bf16x2(pub u32);
+#[derive(Clone, Copy)]
+pub struct U16x2(pub u32);
 
 /// A type that lane functions take or give.
 pub trait Value: Copy {
@@ -167,6 +169,7 @@ values! {
     f64: F64 = |bits| f64::with_bits(bits), |value| value.bits();
     F16x2: F16x2 = |bits| F16x2(bits as u32), |value| value.0.into();
     Bf16x2: Bf16x2 = |bits| Bf16x2(bits as u32), |value| value.0.into();
+    U16x2: B16x2 = |bits| U16x2(bits as u32), |value| value.0.into();
 }
 
 /// Where one source's lanes are.

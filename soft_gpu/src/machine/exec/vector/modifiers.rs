@@ -3,7 +3,7 @@
 use crate::machine::FaultKind;
 use crate::machine::exec::{Outcome, Steps};
 use crate::machine::float::{F16, Float};
-use crate::machine::isa::{Instruction, Operand, Type};
+use crate::machine::isa::{Instruction, Operand, Sdwa, Select, Type, Unused};
 use crate::machine::lanes::{LANES, Row};
 use crate::machine::mode::Mode;
 
@@ -28,6 +28,35 @@ pub fn lower_for_source(source: &Operand, rows: [u16; 2], steps: &mut Steps) {
         let arranged = top >> first_shift & 0xffff | top << second_shift & !0xffff;
         [arranged & !cleared ^ flipped, low]
     });
+}
+
+/// Widens the byte or half that SDWA picks of a source.
+pub fn lower_select(select: Select, rows: [u16; 2], steps: &mut Steps) {
+    rewrite(Type::B32, rows, steps, move |word, _| {
+        [extended(word >> select.shift, select.bits, select.sign_extends), 0]
+    });
+}
+
+/// Puts a staged result where SDWA says, in the lanes that the register `lanes` holds.
+pub fn lower_placement(sdwa: Sdwa, rows: [u16; 2], lanes: u8, steps: &mut Steps) {
+    let (Select { shift, bits, .. }, [from, to]) = (sdwa.result, rows.map(usize::from));
+    let signed = sdwa.unused == Unused::SignExtended;
+    let written = if sdwa.unused == Unused::Kept { u32::MAX >> (32 - bits) << shift } else { !0 };
+    steps.push_infallible(
+        #[inline(always)]
+        move |wave| {
+            let (staged, lanes) = (&wave.rows[from], wave.sgpr(lanes));
+            let placed = Row::from_fn(|lane| extended(staged[lane], bits, signed) << shift);
+            wave.rows[to].merge_bits(&placed, lanes, written);
+        },
+    );
+}
+
+/// The lowest `bits` of `word`, as a whole word.
+#[inline(always)]
+fn extended(word: u32, bits: u8, signed: bool) -> u32 {
+    let sign = u32::from(signed) << (bits - 1);
+    (word & u32::MAX >> (32 - bits) ^ sign).wrapping_sub(sign)
 }
 
 /// Replaces denormals by the zero of their sign.

@@ -1,14 +1,13 @@
-//! WMMA: D = A × B + C on matrices of side 16, which a whole wave holds.
+//! gfx11's WMMA: D = A × B + C on matrices of side 16, which a whole wave holds.
 //!
 //! Lane `i` holds row `i` of A and lane `j` column `j` of B, packed along k from the lowest bits
 //! up, and lanes 16 to 31 repeat them. Element (i, j) of C and D is in register `i / 2` of lane
 //! `16 * (i % 2) + j`. Neither EXEC nor MODE applies.
 
-use super::{Outcome, Steps, Violation};
-use crate::machine::float::F16;
-use crate::machine::isa::{
-    Action, Instruction, Operand, Operation, Place, RegisterRange, Trait, Type, VGPR_BASE,
-};
+use super::{check_issue, constant_word, refuse_overlap};
+use crate::machine::exec::{Outcome, Steps, Violation};
+use crate::machine::float::{F16, brain_nearest};
+use crate::machine::isa::{Action, Instruction, Operand, Operation, Place, Trait, Type};
 use crate::machine::lanes::{ALL_LANES, LANES, Row};
 use crate::machine::wave::{Wave, row_of};
 use crate::machine::{Class, FaultKind};
@@ -19,14 +18,6 @@ pub const ACCUMULATOR_DWORDS: u8 = (SIDE * SIDE / LANES) as u8;
 
 /// A matrix of f32, with two of its lines in each `Row`.
 type Tile = [Row; ACCUMULATOR_DWORDS as usize];
-
-/// The last WMMA of a wave, whose result is not yet fit to be a factor.
-#[derive(Default)]
-pub struct LatestProduct {
-    result: RegisterRange,
-    /// How many other vector instructions the wave had executed by then.
-    vector_operations: u64,
-}
 
 pub fn operations() -> Vec<Operation> {
     vec![
@@ -51,10 +42,7 @@ fn operation<F: Factor, A: Accumulator>(name: &str) -> Operation {
 
 fn lower<F: Factor, A: Accumulator>(instruction: &Instruction, steps: &mut Steps) {
     let Instruction { result, sources: [a, b, c, _], clamp, .. } = *instruction;
-    let shifted_addend = if c.registers() == result.registers() { Operand::default() } else { c };
-    if let Some(register) = first_shared(&result.registers(), [&a, &b, &shifted_addend]) {
-        return steps.push(move |_, _| Err(FaultKind::MatrixOverlap { register }.into()));
-    }
+    refuse_overlap(instruction, steps);
     let earlier_in_passage = steps.vector_operations;
     steps.push_vectorised(
         #[inline(always)]
@@ -70,45 +58,6 @@ fn lower<F: Factor, A: Accumulator>(instruction: &Instruction, steps: &mut Steps
             Ok(())
         },
     );
-}
-
-/// A 16-bit constant serves both halves.
-#[inline(always)]
-fn constant_word(c: &Operand) -> u32 {
-    match c.ty {
-        Type::F32 | Type::I32 => c.value as u32,
-        _ => u32::from(c.value as u16) * 0x1_0001,
-    }
-}
-
-/// The lowest vector register of `written` that one of `sources` also has.
-#[inline(always)]
-fn first_shared<const N: usize>(written: &RegisterRange, sources: [&Operand; N]) -> Option<u32> {
-    sources.into_iter().map(Operand::registers).find_map(|read| {
-        let first = read.start.max(written.start);
-        (first < read.end.min(written.end)).then(|| (first - VGPR_BASE).into())
-    })
-}
-
-#[inline(always)]
-fn check_issue(
-    wave: &mut Wave,
-    factors: [&Operand; 2],
-    result: &Operand,
-    earlier_in_passage: u64,
-) -> Outcome {
-    if wave.exec() == 0 {
-        return Err(FaultKind::MatrixWithoutLanes.into());
-    }
-    let vector_operations = wave.vector_operations_before + earlier_in_passage;
-    let this = LatestProduct { result: result.registers(), vector_operations };
-    let last = std::mem::replace(&mut wave.latest_product, this);
-    match first_shared(&last.result, factors) {
-        Some(register) if last.vector_operations == vector_operations => {
-            Err(FaultKind::MatrixHazard { register }.into())
-        }
-        _ => Ok(()),
-    }
 }
 
 /// A factor's registers, if its upper lanes repeat the lower.
@@ -166,7 +115,7 @@ fn accumulate<A: Accumulator>(
     let (mut addends, mut sums) = ([Row::splat(constant_word(c)); BAND], [[0.0; LANES]; BAND]);
     for at in 0..BAND {
         if c.place == Place::Vector {
-            addends[at] = *wave.vgpr(c.index + first + at as u8);
+            addends[at] = *wave.vgpr(c.vgpr() + u16::from(first) + at as u16);
         }
         for lane in 0..LANES {
             sums[at][lane] = A::start(addends[at][lane], c);
@@ -186,7 +135,8 @@ fn accumulate<A: Accumulator>(
     for at in 0..BAND {
         let words =
             Row::from_fn(|lane| A::finish(sums[at][lane], addends[at][lane], clamp) << shift);
-        wave.vgpr_mut(result.index + first + at as u8).merge_bits(&words, ALL_LANES, bits);
+        wave.vgpr_mut(result.vgpr() + u16::from(first) + at as u16)
+            .merge_bits(&words, ALL_LANES, bits);
     }
 }
 
@@ -290,9 +240,7 @@ impl Accumulator for Brain {
     }
     #[inline(always)]
     fn finish(sum: f32, _: u32, _: bool) -> u32 {
-        let bits = sum.to_bits();
-        let rounded = bits.wrapping_add(0x7fff + (bits >> 16 & 1));
-        (if sum.is_nan() { bits } else { rounded }) >> 16
+        brain_nearest(sum)
     }
 }
 
