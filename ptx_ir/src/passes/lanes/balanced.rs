@@ -85,8 +85,7 @@ pub(super) fn merge(function: &mut Function, variables: &mut Variables, groups: 
         let mut places: Vec<_> = (0..).zip(group).map(depart).collect();
         b.extend(shared);
         b.meeting(BARRIER, &[b.i32(u32::MAX), b.unspecified(Ty::I32), b.i32(0), b.truth(false)]);
-        let (after, (_, last)) = (b.new_block(), places.pop().expect("a group has several"));
-        b.end_then(Terminator::Jump(after), after);
+        let (_, last) = places.pop().expect("a group has several");
         places.into_iter().for_each(|(number, next)| b.jump_if(b.eq(b.get(place), number), next));
         b.end(Terminator::Jump(last));
     }

@@ -51,16 +51,16 @@ pub(crate) fn run(module: &mut Module) -> Outcome {
     let groups = if has_neighbours { balanced::find(&in_ssa, has_stack) } else { Vec::new() };
     if !groups.is_empty() {
         balanced::merge(&mut flat, &mut module.variables, &groups);
+        module.functions[Module::KERNEL] = flat;
+        flat = flatten::kernel(module, &Default::default());
         in_ssa = ssa_of(&flat);
     }
     let hazards = hazards::find(&in_ssa, has_stack, has_neighbours);
     let hides_meetings =
         in_ssa.instructions().any(|inst| matches!(inst.op, Op::Call(f) if meeting.contains(&f)));
 
-    if !hazards.yields.is_empty() || !groups.is_empty() {
-        module.functions[Module::KERNEL] = flat;
-    }
     if !hazards.yields.is_empty() {
+        module.functions[Module::KERNEL] = flat;
         schedule::kernel(module, &hazards.yields);
     }
     if hazards.needs_watching || hides_meetings {
