@@ -78,7 +78,9 @@ template <class T> __device__ inline T from_lane(T v, int lane) {
 }
 
 __device__ inline unsigned lanes_where(bool truth) {
-#if defined(__HIP__)
+#if defined(__GFX9__)
+    return unsigned(__ballot(truth) >> (__lane_id() & WARP));
+#elif defined(__HIP__)
     return unsigned(__ballot(truth));
 #else
     return __ballot_sync(0xffffffffu, truth);
@@ -87,7 +89,9 @@ __device__ inline unsigned lanes_where(bool truth) {
 
 // The dot product of four signed bytes, plus `sum`.
 __device__ inline int dot4(int a, int b, int sum) {
-#if defined(__HIP__)
+#if defined(__GFX9__) || defined(__GFX10__)
+    return __builtin_amdgcn_sdot4(a, b, sum, false);
+#elif defined(__HIP__)
     return __builtin_amdgcn_sudot4(true, a, true, b, sum, false);
 #else
     return __dp4a(a, b, sum);
