@@ -46,10 +46,11 @@ pub fn text(design: &Design) -> String {
         Generation::Gfx9 => "cuprous-shuffles-gfx9",
         _ => "cuprous-shuffles",
     };
+    let pairing = if design.pairs_f32 { "slp-vectorizer," } else { "" };
     let [before, after, across, last] =
         [BEFORE_INLINING, AFTER_INLINING, ACROSS_CALLS, LAST].map(|passes| passes.join(","));
     format!(
         "function({before}),cgscc(inline,function-attrs,function({after})),{across},\
-         function({last},{shuffles},{AFTER_SHUFFLES}),amdgpu-attributor"
+         function({pairing}{last},{shuffles},{AFTER_SHUFFLES}),amdgpu-attributor"
     )
 }

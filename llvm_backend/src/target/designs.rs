@@ -10,6 +10,8 @@ pub(crate) struct Design {
     pub matrix_unit: Option<MatrixUnit>,
     /// Whether one instruction adds an f32 atomically to global memory, the host's included.
     pub adds_f32_atomically: bool,
+    /// Whether one instruction adds or multiplies two pairs of f32.
+    pub pairs_f32: bool,
     /// Whether the stack pointer counts the bytes of all the wave's lanes, not those of one.
     pub stack_counts_wave: bool,
     /// The largest stack frame.
@@ -53,6 +55,7 @@ pub(super) const VEGA: Design = Design {
     byte_products: ByteProducts::None,
     matrix_unit: None,
     adds_f32_atomically: false,
+    pairs_f32: false,
     stack_counts_wave: true,
     local_bytes: 131_056,
 };
@@ -61,7 +64,7 @@ pub(super) const VEGA_DOTS: Design = VEGA.with_dots();
 pub(super) const CDNA1: Design =
     Design { family: "CDNA", matrix_unit: Some(MatrixUnit::Cdna1), ..VEGA_DOTS };
 pub(super) const CDNA2: Design =
-    Design { family: "CDNA 2", matrix_unit: Some(MatrixUnit::Cdna2), ..CDNA1 };
+    Design { family: "CDNA 2", matrix_unit: Some(MatrixUnit::Cdna2), pairs_f32: true, ..CDNA1 };
 pub(super) const CDNA3: Design =
     Design { family: "CDNA 3", adds_f32_atomically: true, stack_counts_wave: false, ..CDNA2 };
 pub(super) const CDNA4: Design = Design { family: "CDNA 4", ..CDNA3 };
@@ -77,6 +80,7 @@ pub(super) const RDNA3: Design = Design {
     byte_products: ByteProducts::All,
     matrix_unit: Some(MatrixUnit::Rdna3),
     adds_f32_atomically: false,
+    pairs_f32: false,
     stack_counts_wave: false,
     local_bytes: 262_136,
 };
