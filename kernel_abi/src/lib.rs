@@ -10,7 +10,6 @@ pub mod output;
 mod variant;
 
 pub use capability::{Capability, UnknownCapability};
-use std::num::NonZeroU32;
 
 use serde::{Deserialize, Serialize};
 pub use variant::{
@@ -144,16 +143,8 @@ pub enum Slot {
     Service(Service),
     /// No address, but the number of the device's multiprocessors.
     Multiprocessors,
-    /// No address, but [`tick_excess`] of the device's steady counter.
-    TickExcess,
-}
-
-/// The period of most GPUs' steady counters, in units of 2⁻³² ns.
-pub const USUAL_TICK: u64 = 10 << 32;
-
-/// What a counter of this rate adds to [`USUAL_TICK`].
-pub fn tick_excess(kilohertz: NonZeroU32) -> u64 {
-    ((1_000_000 << 32) / u64::from(kilohertz.get())).wrapping_sub(USUAL_TICK)
+    /// No address, but the period of the device's steady counter, in units of 2⁻³² ns.
+    Tick,
 }
 
 /// Memory that a context has only once a kernel needs it. A slot points to its control block.

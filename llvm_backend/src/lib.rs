@@ -30,7 +30,7 @@ pub enum Stage {
 /// The code object of one kernel, with all that the driver needs to load and launch it.
 pub fn compile(module: &Module, target: &Target) -> Result<CompiledKernel, CompileError> {
     let object = generate(module, target, Stage::Object)?;
-    let slots: Vec<Slot> = emit::address_slots(module);
+    let slots: Vec<Slot> = emit::table_slots(module, target.design);
     code_object::describe(link(&[object])?, module, slots)
 }
 

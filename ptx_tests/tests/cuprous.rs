@@ -94,6 +94,20 @@ mod a_sample_on {
     processors!(gfx906, gfx90a, gfx942, gfx1030, gfx1201);
 }
 
+/// Their code is run by a processor with the same encodings.
+#[test]
+fn a_sample_of_the_code_for_gfx900_and_gfx1151() {
+    let selections = [&["--one-in", "50"][..], &["dp4a"], &["a product of halves"]];
+    for (processor, version) in [("gfx906", "9.0.0"), ("gfx1100", "11.5.1")] {
+        for selection in selections {
+            let sandbox = Sandbox::on(processor);
+            let mut suite = suite(&sandbox);
+            Outcome::of(suite.args(selection).env("HSA_OVERRIDE_GFX_VERSION", version))
+                .assert_passed();
+        }
+    }
+}
+
 #[test]
 fn two_warps_in_a_wave_wait_for_each_other() {
     let families = ["--family", "barrier", "--family", "waiting"];

@@ -4,7 +4,7 @@ mod products;
 mod rounding;
 mod wave;
 
-use kernel_abi::{LaunchFact, Slot, Stop, USUAL_TICK};
+use kernel_abi::{LaunchFact, Slot, Stop};
 use ptx_ir::ir::{self, *};
 
 use super::INTERNAL_PREFIX;
@@ -43,7 +43,7 @@ pub(super) struct Amdgpu<'m> {
 impl<'m> Amdgpu<'m> {
     pub fn new(source: &'m ir::Module, target: &'m Target, code: &'m llvm::Module) -> Self {
         code.set_flag("amdhsa_code_object_version", CODE_OBJECT_VERSION);
-        let slots = address_slots(source);
+        let slots = table_slots(source, target.design);
         let table = (!slots.is_empty()).then(|| {
             let ty = code.int(64).repeated(slots.len() as u64);
             let layout = (ty, address_space(Space::Const), SLOT_BYTES.into());
@@ -71,11 +71,33 @@ impl<'m> Amdgpu<'m> {
         }
     }
 
+    fn nanoseconds(&self, e: &Emitter<'_, 'm>) -> Value<'m> {
+        let ticks = e.b.intrinsic("readsteadycounter", &[], &[]);
+        if let Some(period) = self.design.nanoseconds_per_tick {
+            return e.b.binary(Opcode::LLVMMul, ticks, e.code.constant(64, 1, period.into()));
+        }
+        let [ticks, period] = [ticks, self.in_table(e, &Slot::Tick, Ty::I64)]
+            .map(|it| e.cast(Cast::Extend(Signedness::Unsigned), it, Ty::int(96)));
+        let time = e.b.binary(Opcode::LLVMMul, ticks, period);
+        e.cast(
+            Cast::Truncate,
+            e.b.binary(Opcode::LLVMLShr, time, e.code.constant(96, 1, 32)),
+            Ty::I64,
+        )
+    }
+
     fn in_table(&self, e: &Emitter<'_, 'm>, slot: &Slot, ty: Ty) -> Value<'m> {
         let index = self.slots.iter().position(|each| each == slot);
         let (table, index) = self.table.zip(index).expect("every slot is listed");
         e.load_constant(ty, table, index as u32 * SLOT_BYTES)
     }
+}
+
+/// What the driver writes into the kernel's table, in order.
+pub(crate) fn table_slots(source: &ir::Module, design: &Design) -> Vec<Slot> {
+    let is_clock = |(_, inst): (_, &Inst)| matches!(inst.op, Op::Query(Query::Nanoseconds));
+    let asks_tick = design.nanoseconds_per_tick.is_none() && source.instructions().any(is_clock);
+    address_slots(source).into_iter().chain(asks_tick.then_some(Slot::Tick)).collect()
 }
 
 fn address_space(space: Space) -> u32 {
@@ -217,19 +239,7 @@ impl<'m> Platform<'m> for Amdgpu<'m> {
                 let facts = e.before_hidden(LaunchFact::ALL_BYTES);
                 e.load_constant(Ty::I64, facts, 8 * fact as u32)
             }
-            (Query::Nanoseconds, _) => {
-                let excess = self.in_table(e, &Slot::TickExcess, Ty::I64);
-                let period =
-                    e.b.binary(Opcode::LLVMAdd, excess, e.code.constant(64, 1, USUAL_TICK.into()));
-                let [ticks, period] = [e.b.intrinsic("readsteadycounter", &[], &[]), period]
-                    .map(|it| e.cast(Cast::Extend(Signedness::Unsigned), it, Ty::int(96)));
-                let time = e.b.binary(Opcode::LLVMMul, ticks, period);
-                e.cast(
-                    Cast::Truncate,
-                    e.b.binary(Opcode::LLVMLShr, time, e.code.constant(96, 1, 32)),
-                    Ty::I64,
-                )
-            }
+            (Query::Nanoseconds, _) => self.nanoseconds(e),
         }
     }
 

@@ -18,7 +18,8 @@ use cranelift_entity::PrimaryMap;
 use kernel_abi::Signature;
 use ptx_ir::ir::{self, FunctionId, Op, Query, VariableId};
 
-pub(crate) use variables::{address_slots, address_table_name};
+pub(crate) use amdgpu::table_slots;
+pub(crate) use variables::address_table_name;
 
 use crate::Target;
 use crate::llvm::{Module, Type, Value};

@@ -29,7 +29,6 @@ pub(crate) fn address_slots(module: &ir::Module) -> Vec<Slot> {
     for (_, inst) in module.instructions() {
         let slot = match inst.op {
             Op::Query(Query::Service(service)) => Slot::Service(service),
-            Op::Query(Query::Nanoseconds) => Slot::TickExcess,
             Op::Query(Query::Multiprocessors) => Slot::Multiprocessors,
             _ => continue,
         };

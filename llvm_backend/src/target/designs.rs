@@ -16,6 +16,8 @@ pub(crate) struct Design {
     pub stack_counts_wave: bool,
     /// The largest stack frame.
     pub local_bytes: u64,
+    /// The period of the steady counter, unless it depends on the card.
+    pub nanoseconds_per_tick: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,7 +43,11 @@ impl Design {
     }
 
     pub fn features(&self) -> &'static str {
-        if self.wave_lanes() == 64 { "+wavefrontsize64" } else { "+wavefrontsize32" }
+        match self.generation {
+            // LLVM would merge an f16 product into the f32 sum that follows, and skip its rounding.
+            Generation::Gfx9 => "+wavefrontsize64,-mad-mix-insts",
+            _ => "+wavefrontsize32",
+        }
     }
 
     const fn with_dots(self) -> Self {
@@ -58,6 +64,7 @@ pub(super) const VEGA: Design = Design {
     pairs_f32: false,
     stack_counts_wave: true,
     local_bytes: 131_056,
+    nanoseconds_per_tick: None,
 };
 pub(super) const VEGA_DOTS: Design = VEGA.with_dots();
 
@@ -65,12 +72,22 @@ pub(super) const CDNA1: Design =
     Design { family: "CDNA", matrix_unit: Some(MatrixUnit::Cdna1), ..VEGA_DOTS };
 pub(super) const CDNA2: Design =
     Design { family: "CDNA 2", matrix_unit: Some(MatrixUnit::Cdna2), pairs_f32: true, ..CDNA1 };
-pub(super) const CDNA3: Design =
-    Design { family: "CDNA 3", adds_f32_atomically: true, stack_counts_wave: false, ..CDNA2 };
+pub(super) const CDNA3: Design = Design {
+    family: "CDNA 3",
+    adds_f32_atomically: true,
+    stack_counts_wave: false,
+    nanoseconds_per_tick: Some(10),
+    ..CDNA2
+};
 pub(super) const CDNA4: Design = Design { family: "CDNA 4", ..CDNA3 };
 
-pub(super) const RDNA1: Design =
-    Design { family: "RDNA", generation: Generation::Gfx10, local_bytes: 262_112, ..VEGA };
+pub(super) const RDNA1: Design = Design {
+    family: "RDNA",
+    generation: Generation::Gfx10,
+    local_bytes: 262_112,
+    nanoseconds_per_tick: Some(10),
+    ..VEGA
+};
 pub(super) const RDNA1_DOTS: Design = RDNA1.with_dots();
 pub(super) const RDNA2: Design = Design { family: "RDNA 2", ..RDNA1_DOTS };
 
@@ -83,6 +100,7 @@ pub(super) const RDNA3: Design = Design {
     pairs_f32: false,
     stack_counts_wave: false,
     local_bytes: 262_136,
+    nanoseconds_per_tick: Some(10),
 };
 pub(super) const RDNA3_5: Design = Design { family: "RDNA 3.5", ..RDNA3 };
 pub(super) const RDNA4: Design = Design {

@@ -38,6 +38,14 @@ pub(crate) struct Loop {
     pub blocks: FxHashSet<Block>,
 }
 
+impl Loop {
+    /// With several, it is LLVM's choice where a turn begins.
+    pub fn has_several_entries(&self, cfg: &Cfg) -> bool {
+        let inner = self.blocks.iter().filter(|&&block| block != self.header);
+        inner.flat_map(|&block| &cfg.predecessors[block]).any(|from| !self.blocks.contains(from))
+    }
+}
+
 /// What follows if lanes disagree at a branch.
 #[derive(Clone)]
 pub(crate) struct Split {

@@ -25,18 +25,24 @@ pub(crate) fn polls(flow: &Flow, definitions: &Definitions, each: &Loop) -> bool
         return false;
     }
     let rereads_everything = insts().any(|inst| matches!(inst.op, Op::Fence(_) | Op::Sleep));
-    let may_be_local = |inst: &Inst| {
-        matches!(function.ty(inst.args[0]).space(), Some(Space::Local | Space::Generic))
+    // One lane may poll for the others, and tell them through memory.
+    let relays =
+        insts().any(|inst| matches!(inst.op, Op::Meeting(meeting) if meeting.orders_memory()));
+    let spaces = |inst: &Inst| {
+        let own = function.ty(inst.args[0]).space();
+        let all = [Space::Local, Space::Shared, Space::Global].into_iter();
+        all.filter(move |&space| relays || space == Space::Local)
+            .filter(move |&space| own == Some(space) || own == Some(Space::Generic))
     };
 
-    // What depends on the values read: other values, whether blocks run, and the thread's stack.
+    // What depends on the values read: other values, whether blocks run, and memory.
     let mut values = FxHashSet::<Value>::default();
     let (mut guarded, mut joins) = (FxHashSet::<Block>::default(), FxHashSet::default());
-    let mut stack = false;
+    let mut memory = FxHashSet::<Space>::default();
     let blocks: Vec<_> =
         flow.cfg.order.iter().filter(|block| each.blocks.contains(block)).collect();
     loop {
-        let before = (values.len(), guarded.len(), joins.len(), stack);
+        let before = (values.len(), guarded.len(), joins.len(), memory.len());
         for &&block in &blocks {
             flow.spend(1);
             if flow.is_exhausted() {
@@ -52,9 +58,14 @@ pub(crate) fn polls(flow: &Flow, definitions: &Definitions, each: &Loop) -> bool
                     {
                         false
                     }
-                    Op::Load(_) if rereads_everything || (stack && may_be_local(inst)) => true,
+                    Op::Load(_)
+                        if rereads_everything || spaces(inst).any(|it| memory.contains(&it)) =>
+                    {
+                        true
+                    }
                     Op::Store(_) => {
-                        stack |= may_be_local(inst) && (from_args || guarded.contains(&block));
+                        memory
+                            .extend(spaces(inst).filter(|_| from_args || guarded.contains(&block)));
                         false
                     }
                     _ => from_args || observes(&inst.op),
@@ -72,7 +83,7 @@ pub(crate) fn polls(flow: &Flow, definitions: &Definitions, each: &Loop) -> bool
                 joins.extend(flow.split(block).joins.iter().copied());
             }
         }
-        if before == (values.len(), guarded.len(), joins.len(), stack) {
+        if before == (values.len(), guarded.len(), joins.len(), memory.len()) {
             return false;
         }
     }

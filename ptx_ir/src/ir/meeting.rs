@@ -48,6 +48,10 @@ pub enum BarrierKind {
 }
 
 impl Meeting {
+    pub(crate) fn orders_memory(self) -> bool {
+        matches!(self, Meeting::Sync | Meeting::Barrier(..))
+    }
+
     /// Whether it holds up the whole wave.
     pub(crate) fn is_whole_barrier(self) -> bool {
         matches!(self, Meeting::Barrier(_, BarrierKind::Whole))

@@ -60,7 +60,7 @@ pub struct Options {
     pub overflows: bool,
     /// Whether a wave holds two warps, which then have one program counter.
     pub pairs_warps: bool,
-    /// Whether one instruction adds an f32 atomically to global memory, the host's included.
+    /// Whether `FloatAdd` on an f32 in global memory is one instruction, short of the system's scope.
     pub adds_f32_atomically: bool,
 }
 

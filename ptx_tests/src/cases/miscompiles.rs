@@ -3,6 +3,7 @@
 
 use crate::expected::Expected;
 use crate::form::Form;
+use crate::program::Program;
 use crate::reference::float::{Mode, Operation};
 use crate::reference::{Format, Rounding};
 use crate::types::{B16, B64, F16, F32, F64, U32, U64};
@@ -15,6 +16,17 @@ pub fn forms() -> Vec<Form> {
     forms.extend(subtractions_from_zero());
     forms.extend(small_quotients());
     forms
+}
+
+/// It goes wrong on gfx900, in a kernel that flushes.
+pub fn half_product_in_a_sum() -> Program {
+    let body = "add.u32 %r0, %index, 0x3c01; cvt.u16.u32 %h0, %r0; mul.rn.f16 %h0, %h0, %h0;
+                cvt.f32.f16 %r0, %h0; cvt.rn.f32.u32 %r1, %lane; add.rn.ftz.f32 %out0, %r0, %r1;";
+    Program::new("a product of halves in a sum of singles", body, |thread| {
+        let half = u64::from(0x3c01 + thread.index);
+        let product = Operation::Mul.rounded(Format::F16, NEAREST, [half, half, 0, 0]);
+        [(Format::F16.decode(product) as f32 + thread.lane() as f32).to_bits()]
+    })
 }
 
 fn or_with_a_half_of_ones() -> Form {

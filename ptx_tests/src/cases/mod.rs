@@ -87,7 +87,12 @@ impl Family {
             Family::Convert => ([convert::forms(), narrow::forms()].concat(), vec![]),
             Family::Registers => (
                 [movement::forms(), miscompiles::forms()].concat(),
-                [programs::registers::programs(), programs::special::programs()].concat(),
+                [
+                    programs::registers::programs(),
+                    programs::special::programs(),
+                    vec![miscompiles::half_product_in_a_sum()],
+                ]
+                .concat(),
             ),
             Family::Memory => (
                 [memory::forms(), accesses::forms(), hints::forms()].concat(),

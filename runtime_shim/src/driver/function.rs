@@ -128,15 +128,15 @@ impl Function {
                     Slot::Multiprocessors => Address(
                         context.gpu.attribute(DeviceAttribute::MULTIPROCESSOR_COUNT)? as usize,
                     ),
-                    Slot::TickExcess => {
+                    Slot::Tick => {
                         let rate = context.gpu.attribute(DeviceAttribute::WALL_CLOCK_RATE)?;
-                        let rate = NonZeroU32::new(rate as u32).ok_or_else(|| {
+                        let kilohertz = NonZeroU32::new(rate as u32).ok_or_else(|| {
                             Error::new(
                                 Code::NOT_SUPPORTED,
                                 "the kernel reads a clock, and HIP gives no rate for it",
                             )
                         })?;
-                        Address(kernel_abi::tick_excess(rate) as usize)
+                        Address((1_000_000 << 32) / kilohertz.get() as usize)
                     }
                 };
                 *place = address.0.to_le_bytes();

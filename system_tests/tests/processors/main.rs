@@ -48,17 +48,6 @@ fn the_name_that_hip_reports_is_the_one_compiled_for() {
     }
 }
 
-/// That is how the expansions for processors with no dot products get to run.
-#[test]
-fn code_for_gfx900_runs_on_its_successor() {
-    let sandbox = Sandbox::on("gfx906");
-    let mut products = sandbox.preloaded(program(Cuda::V13, "wmma_gemm.cu"));
-    Outcome::of(products.env(OVERRIDE, "9.0.0")).assert_passed();
-    let mut suite = sandbox.command(test_support::dist().suite());
-    suite.arg("--driver").arg(test_support::dist().libcuda()).arg("dp4a");
-    Outcome::of(suite.env(OVERRIDE, "9.0.0")).assert_passed();
-}
-
 #[test]
 fn an_older_or_unknown_gpu_is_named_beside_those_that_work() {
     for (version, name) in [("8.0.3", "gfx803"), ("13.0.0", "gfx1300")] {

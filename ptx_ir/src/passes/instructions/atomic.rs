@@ -99,7 +99,7 @@ impl Cell<'_, '_> {
         };
         let in_loop =
             |cell: Self, mode| cell.retry(b.ty(operand), |old| binary(b, op, mode, old, operand));
-        let flushing = || match options.adds_f32_atomically {
+        let flushing = || match options.adds_f32_atomically && self.order.1 != Scope::System {
             true => b.either(
                 b.any_mode().compare(
                     Comparison::Ge,

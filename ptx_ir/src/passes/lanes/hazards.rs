@@ -5,7 +5,8 @@
 //! - comes to a meeting that may pair with another on the other side, or with itself in another turn
 //!   of a loop;
 //! - polls memory, and the other side may write to it; or
-//! - waits for the whole warp, and the other side may write and then exit.
+//! - waits for the whole warp, and the other side may write and then exit; or
+//! - waits in a loop with several entries, whose turns the two sides may not take together.
 //!
 //! Lanes that run one meeting with masks that overlap but differ are a hazard too: some must wait for
 //! a later meeting.
@@ -68,7 +69,9 @@ pub(super) fn find(function: &Function, has_stack: bool, has_neighbours: bool) -
     let sites = Site::all(flow, definitions, &possible);
     let mut barriers = sites.clone();
     barriers.retain(|_, site| site.meeting.is_whole_barrier());
-    let search = Search { flow, definitions, sites, polling: &polling };
+    let tangled: Vec<_> =
+        flow.loops.iter().filter(|each| each.has_several_entries(&flow.cfg)).collect();
+    let search = Search { flow, definitions, sites, polling: &polling, tangled: &tangled };
     let between_warps = Search { sites: barriers, ..search };
     let in_wave = (has_neighbours && !(between_warps.sites.is_empty() && polling.is_empty()))
         .then(|| Divergence::across_wave(flow, definitions, has_stack));
@@ -122,9 +125,9 @@ struct Side {
     meetings: FxHashSet<(Block, Turn)>,
     /// The headers of loops that poll.
     polls: Vec<Block>,
-    writers: FxHashSet<Block>,
-    /// Those of the writers from which a lane may go on to exit.
-    last_writers: Vec<Block>,
+    writes: bool,
+    /// Whether a lane may write and then exit.
+    writes_last: bool,
 }
 
 struct Search<'a> {
@@ -133,6 +136,8 @@ struct Search<'a> {
     sites: FxHashMap<Block, Site>,
     /// By header.
     polling: &'a FxHashMap<Block, &'a Loop>,
+    /// The loops with several entries.
+    tangled: &'a [&'a Loop],
 }
 
 impl Search<'_> {
@@ -147,27 +152,27 @@ impl Search<'_> {
 
     fn at_branch(&self, branch: Block, is_likely: bool) -> Risk {
         let region = &self.flow.split(branch).region;
-        if !region
-            .iter()
-            .any(|block| self.sites.contains_key(block) || self.polling.contains_key(block))
-        {
+        let is_wait =
+            |block: &Block| self.sites.contains_key(block) || self.polling.contains_key(block);
+        let is_entangled = |each: &&Loop| {
+            self.flow.spend(each.blocks.len());
+            !each.blocks.is_disjoint(region) && each.blocks.iter().any(is_wait)
+        };
+        if self.tangled.iter().any(is_entangled) {
+            return Risk::Real;
+        }
+        if !region.iter().any(is_wait) {
             return Risk::None;
         }
         let sides: Vec<_> =
             self.flow.successors(branch).map(|first| self.side(branch, first)).collect();
         let risk = |own: &Side, other: &Side| {
             let waits = own.meetings.iter().filter(|(block, _)| region.contains(block));
-            let writes_apart = other
-                .last_writers
-                .iter()
-                .any(|block| region.contains(block) && !own.writers.contains(block));
             let awaits_exit = is_likely
-                && writes_apart
-                && waits.clone().any(|meeting| {
-                    let site = &self.sites[&meeting.0];
-                    site.is_for_whole_warp()
-                        && site.orders_memory()
-                        && !other.meetings.contains(meeting)
+                && other.writes_last
+                && waits.clone().any(|(block, _)| {
+                    self.sites[block].is_for_whole_warp()
+                        && self.sites[block].meeting.orders_memory()
                 });
             let mut polls = own.polls.iter().filter(|header| region.contains(header));
             if awaits_exit
@@ -203,15 +208,15 @@ impl Search<'_> {
     fn starves(&self, branch: Block, poll: &Loop, own: &Side, other: &Side) -> bool {
         self.flow.spend(poll.blocks.len());
         // LLVM may move a write from inside the loop to after it.
-        let may_move_write = poll.blocks.contains(&branch) && !own.writers.is_empty();
+        let may_move_write = poll.blocks.contains(&branch) && own.writes;
         // If the whole warp meets each turn, only a lane that exits can be elsewhere.
         let meets_each_turn = poll.blocks.iter().any(|&block| {
             self.ends_search(block)
                 && poll.latches.iter().all(|&latch| self.flow.dominators.dominates(block, latch))
         });
         match meets_each_turn {
-            true => may_move_write || !other.last_writers.is_empty(),
-            false => may_move_write || !other.writers.is_empty(),
+            true => may_move_write || other.writes_last,
+            false => may_move_write || other.writes,
         }
     }
 
@@ -238,8 +243,8 @@ impl Search<'_> {
             let before = flow.cfg.predecessors[block].iter().copied();
             before.filter(|&from| blocks.contains(&from) && !self.ends_search(from))
         });
-        let writers: FxHashSet<_> =
-            blocks.iter().copied().filter(|&block| writes(flow.function, block)).collect();
+        let any_writes =
+            |blocks: &FxHashSet<Block>| blocks.iter().any(|&block| writes(flow.function, block));
         // A lane that stays in a loop may come to a meeting before it comes to the header.
         let is_entered =
             |each: &&&Loop| blocks.contains(&each.header) || each.blocks.contains(&first);
@@ -250,8 +255,8 @@ impl Search<'_> {
                 .filter(|(block, _)| self.sites.contains_key(block))
                 .collect(),
             polls: self.polling.values().filter(is_entered).map(|each| each.header).collect(),
-            last_writers: writers.iter().copied().filter(|block| exiting.contains(block)).collect(),
-            writers,
+            writes: any_writes(&blocks),
+            writes_last: any_writes(&exiting),
         }
     }
 

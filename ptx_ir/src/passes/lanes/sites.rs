@@ -60,10 +60,6 @@ impl Site {
         self.members == Some(u32::MAX.into())
     }
 
-    pub fn orders_memory(&self) -> bool {
-        matches!(self.meeting, Meeting::Sync | Meeting::Barrier(..))
-    }
-
     pub fn may_pair_with(&self, other: &Site) -> bool {
         let may_equal = |a: Option<u128>, b| a.zip(b).is_none_or(|(a, b)| a == b);
         self.meeting == other.meeting

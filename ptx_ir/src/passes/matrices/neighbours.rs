@@ -13,20 +13,25 @@ pub(super) type Apart = FxHashSet<Block>;
 pub(super) fn find(function: &Function, is_kernel: bool) -> Apart {
     let (flow, definitions) = (&Flow::new(function), &Definitions::new(function));
     let divergence = Divergence::across_wave(flow, definitions, true);
+    // LLVM may move a store to the function's end, where it needs its lanes' registers.
+    let blocks = || flow.cfg.order.iter().copied();
+    let stores = |inst: &Inst| matches!(inst.op, Op::Store(_) | Op::Atomic(..) | Op::Call(_));
+    let storing = blocks().filter(|&block| function.blocks[block].insts.iter().any(stores));
+    let after_stores = flow.reachable(storing, |block| flow.successors(block));
     let mut split = FxHashSet::<Block>::default();
     for &branch in flow.cfg.order.iter().filter(|&&block| divergence.at(block)) {
-        if !flow.successors(branch).any(|next| only_returns(function, next)) {
+        if after_stores.contains(&branch)
+            || !flow.successors(branch).any(|next| only_returns(function, next))
+        {
             flow.spend(flow.split(branch).region.len());
             split.extend(&flow.split(branch).region);
         }
     }
     let multiplies = |inst: &Inst| matches!(inst.op, Op::Matrix(MatrixOp::Product(..)));
-    let blocks = flow.cfg.order.iter().copied();
-    let blocks = blocks.filter(|&block| function.blocks[block].insts.iter().any(multiplies));
+    let blocks = blocks().filter(|&block| function.blocks[block].insts.iter().any(multiplies));
     blocks.filter(|block| !is_kernel || flow.is_exhausted() || split.contains(block)).collect()
 }
 
-/// Lanes that go there have no more use for their registers.
 fn only_returns(function: &Function, block: Block) -> bool {
     let next = |block: &&BlockData| match block.end {
         Terminator::Jump(next) if block.insts.is_empty() => Some(&function.blocks[next]),

@@ -80,7 +80,8 @@ impl Unit {
             (Rdna4, F16 | Bf16) => (given, [4, 4]),
             (Rdna4, Fp8(_) | Int(..)) => (given, [2, 2]),
             (Cdna1 | Cdna2, F16 | Bf16 | Tf32 | Int(8, SIGNED)) => (given, [2, 4]),
-            (Cdna1 | Cdna2, Fp8(_)) => (F16, [2, 4]),
+            // As f16, some would be subnormal, which CDNA 2 flushes.
+            (Cdna1 | Cdna2, Fp8(_)) => (Bf16, [2, 4]),
             (Cdna1 | Cdna2, Int(4, _)) => (Int(8, SIGNED), [2, 4]),
             _ => return None,
         };

@@ -10,10 +10,20 @@ const TF32_BITS: u32 = 0xffff_e000;
 pub(super) fn widen(b: &Builder, [from, to]: [Factors; 2], side: Side, word: Value) -> Vec<Value> {
     match from {
         Factors::Tf32 => vec![b.and(word, TF32_BITS)],
-        Factors::Fp8(formats) if from != to => fp8_as_halves(b, word, formats[side as usize]),
+        Factors::Fp8(formats) if from != to => {
+            let halves = fp8_as_halves(b, word, formats[side as usize]).into_iter();
+            halves.map(|word| if to == Factors::Bf16 { as_bf16(b, word) } else { word }).collect()
+        }
         Factors::Int(4, signs) if from != to => nibbles_as_bytes(b, word, signs[side as usize]),
         _ => vec![word],
     }
+}
+
+/// Of two f16 with few enough digits.
+fn as_bf16(b: &Builder, word: Value) -> Value {
+    let halves = b.lanes(b.bitcast(word, Ty { scalar: Scalar::F16, lanes: 2 }));
+    let [low, high] = [0, 1].map(|n| b.flatten(b.any_mode().resize(halves[n], Scalar::F32)));
+    b.int(IntOp::PickBytes, &[high, low, b.i32(0x0706_0302)])
 }
 
 fn nibbles_as_bytes(b: &Builder, word: Value, sign: Signedness) -> Vec<Value> {

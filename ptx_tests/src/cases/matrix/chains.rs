@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use super::vector;
 use crate::expected::Expected;
-use crate::program::Program;
+use crate::program::{Program, UNWRITTEN};
 
 pub(super) fn programs() -> Vec<Program> {
     vec![
         sums_scaled_by_their_neighbours(),
         sums_that_few_lanes_set(),
+        sums_stored_each_turn(),
         rows_that_few_lanes_name(),
         rows_that_a_loop_steps(0),
         rows_that_a_loop_steps(16),
@@ -53,6 +54,20 @@ fn sums_that_few_lanes_set() -> Program {
     };
     Program::allowing("sums that few lanes set", body, move |thread| vec![sum(thread.lane()); 4])
         .given_memory([100_f32.to_bits()])
+}
+
+/// The first warp leaves the loop, and the kernel, two turns before the second.
+fn sums_stored_each_turn() -> Program {
+    let body = format!(
+        "mov.b32 %r0, 0x3c003c00; mov.b32 %out0, 0; mov.b32 %out1, 0; mov.b32 %out2, 0;
+         mov.b32 %out3, 0; shr.u32 %r1, %index, 5; mad.lo.u32 %r1, %r1, 2, 1;
+         mad.wide.u32 %rd1, %index, 4, %memory;
+         TURN: {} st.global.b32 [%rd1], %out0;
+         sub.u32 %r1, %r1, 1; setp.ne.u32 %p0, %r1, 0; @%p0 bra TURN; ret;",
+        add_sixteen(0..4)
+    );
+    Program::new("sums that are stored each turn", body, |_| [UNWRITTEN; 4])
+        .leaving_memory((0..64).map(|index| if index < 32 { 16_f32 } else { 48.0 }.to_bits()))
 }
 
 fn rows_that_few_lanes_name() -> Program {

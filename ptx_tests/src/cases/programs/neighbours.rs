@@ -14,10 +14,34 @@ pub fn programs() -> Vec<Program> {
         each_at_its_own_barrier(),
         one_exits_while_the_other_waits(),
     ];
+    for parting in PARTINGS {
+        programs.extend([entering_a_loop_apart(parting), polling_through_one_lane(parting)]);
+        programs.extend(LAST_WRITES.map(|shape| writing_last(parting, shape)));
+    }
     programs.extend([64, 96, 1024].map(own_lanes));
     programs.extend([64, 160, 1024].map(equal_arms));
     programs
 }
+
+/// What parts in two, the lanes of each part, what all meet at, and what one part meets at.
+type Parting = (&'static str, u32, &'static str, &'static str);
+
+const PARTINGS: [Parting; 2] = [
+    ("a block", 32, "bar.sync 0;", "bar.warp.sync -1;"),
+    (
+        "a warp",
+        16,
+        "bar.warp.sync -1;",
+        "selp.b32 %r9, 0xffff0000, 0xffff, %p0; bar.warp.sync %r9;",
+    ),
+];
+
+/// How the second part gets round `WAIT`, and whether the first then writes too. `%p1` is false.
+const LAST_WRITES: [(&str, &str, &str); 3] = [
+    ("after the join", "@%p0 bra WRITE;", ""),
+    ("by the first of two tests", "@%p0 bra WRITE; @%p1 bra WRITE;", "bra DONE;"),
+    ("by the second of two tests", "@!%p0 bra WAIT; @!%p1 bra WRITE;", "bra DONE;"),
+];
 
 /// `%r1` becomes the thread's word of `words`, `%r2` that of the same lane of the warp before it,
 /// and `%r3` the warp's number. `%p0` says whether that is odd.
@@ -34,6 +58,59 @@ fn words(threads: u32) -> String {
 /// The same lane, so many warps before.
 fn before(index: u32, warps: u32, threads: u32) -> u32 {
     (index + warps * (threads - 32)) % threads
+}
+
+fn entering_a_loop_apart((whole, part, all_meet, _): Parting) -> Program {
+    let body = format!(
+        ".shared .u32 words[64]; mov.u32 %r0, words; mad.lo.u32 %r1, %index, 4, %r0;
+         xor.b32 %r2, %index, {part}; mad.lo.u32 %r2, %r2, 4, %r0;
+         cvt.u32.u64 %r3, %zero; mov.u32 %out0, 0; setp.ge.u32 %p0, %index, {part};
+         selp.u32 %r5, 2, 1, %p0; @%p0 bra MIDDLE;
+         TOP: st.shared.u32 [%r1], %r5; {all_meet} ld.shared.u32 %r6, [%r2]; {all_meet}
+         mad.lo.u32 %out0, %out0, 100, %r6; add.u32 %r3, %r3, 1;
+         MIDDLE: add.u32 %r5, %r5, 10; setp.lt.u32 %p1, %r3, 3; @%p1 bra TOP;"
+    );
+    Program::new(
+        format!("the halves of {whole} enter a loop at different places"),
+        body,
+        move |thread| [if thread.index < part { 12_22_32 } else { 1_11_21 }],
+    )
+    .launching(1, 2 * part)
+}
+
+/// The second part goes first.
+fn polling_through_one_lane((whole, part, _, part_meets): Parting) -> Program {
+    let body = format!(
+        ".shared .u32 words[2]; setp.ge.u32 %p0, %index, {part}; selp.u32 %out0, 0, 1, %p0;
+         mov.u32 %r0, words; mad.lo.u32 %r0, %out0, 4, %r0;
+         rem.u32 %r1, %index, {part}; setp.eq.u32 %p1, %r1, 0;
+         POLL: @%p1 ld.acquire.gpu.global.u32 %r1, [%memory]; @%p1 st.shared.u32 [%r0], %r1;
+         {part_meets} ld.shared.u32 %r2, [%r0]; {part_meets}
+         setp.ne.u32 %p2, %r2, %out0; @%p2 bra POLL;
+         add.u32 %r2, %r2, 1; @%p1 st.release.gpu.global.u32 [%memory], %r2;"
+    );
+    Program::new(
+        format!("each half of {whole} has one lane poll for the other"),
+        body,
+        move |thread| [u32::from(thread.index < part)],
+    )
+    .launching(1, 2 * part)
+    .leaving_memory([2])
+}
+
+fn writing_last(
+    (whole, part, all_meet, _): Parting,
+    (how, round, then): (&str, &str, &str),
+) -> Program {
+    let body = format!(
+        "mad.wide.u32 %rd1, %index, 4, %memory; setp.ge.u32 %p0, %index, {part};
+         setp.ne.u64 %p1, %zero, 0; mov.u32 %out0, 7; {round}
+         WAIT: {all_meet} ld.volatile.global.u32 %out0, [%rd1+{}]; {then}
+         WRITE: st.volatile.global.u32 [%rd1], 7; membar.gl; DONE:",
+        4 * part
+    );
+    Program::new(format!("half {whole} waits for the other to write {how} and exit"), body, |_| [7])
+        .launching(1, 2 * part)
 }
 
 fn own_lanes(threads: u32) -> Program {
