@@ -33,7 +33,7 @@ struct Card {
 /// Radeon VII, Instinct MI210 and MI300X, Radeon RX 6900 XT, RX 7900 XTX and RX 9070 XT.
 fn card(processor: Processor) -> Card {
     let ([waves_per_simd, vgprs_per_simd, vgpr_granule], clocks_bus_and_cache) = match processor {
-        Processor::Gfx906 => ([10, 256, 4], [1800, 1000, 4096, 4]),
+        Processor::Gfx900 | Processor::Gfx906 => ([10, 256, 4], [1800, 1000, 4096, 4]),
         Processor::Gfx90a => ([8, 512, 8], [1700, 1600, 4096, 8]),
         Processor::Gfx942 => ([8, 512, 8], [2100, 1300, 8192, 4]),
         Processor::Gfx1030 => ([16, 1024, 16], [2250, 1000, 256, 4]),

@@ -27,14 +27,14 @@ const KNOWN: &[Known] = &[
     ("gfx801", 0x28, XNACK, None),
     ("gfx802", 0x29, NEITHER, None),
     ("gfx803", 0x2a, NEITHER, None),
-    ("gfx900", 0x2c, XNACK, Some(Gfx906)),
-    ("gfx902", 0x2d, XNACK, Some(Gfx906)),
+    ("gfx900", 0x2c, XNACK, Some(Gfx900)),
+    ("gfx902", 0x2d, XNACK, Some(Gfx900)),
     ("gfx904", 0x2e, XNACK, Some(Gfx906)),
     ("gfx906", 0x2f, BOTH, Some(Gfx906)),
     ("gfx908", 0x30, BOTH, None),
-    ("gfx909", 0x31, XNACK, Some(Gfx906)),
+    ("gfx909", 0x31, XNACK, Some(Gfx900)),
     ("gfx90a", 0x3f, BOTH, Some(Gfx90a)),
-    ("gfx90c", 0x32, XNACK, Some(Gfx906)),
+    ("gfx90c", 0x32, XNACK, Some(Gfx900)),
     ("gfx942", 0x4c, BOTH, Some(Gfx942)),
     ("gfx950", 0x4f, BOTH, None),
     ("gfx1010", 0x33, XNACK, None),
@@ -115,8 +115,10 @@ impl Target {
 
     /// As which processor its code objects run, if the hardware has their encodings.
     pub(crate) fn runs_as(&self) -> Option<Processor> {
-        let same =
-            |it: &Processor| *it == self.hardware || (*it, self.hardware) == (Gfx1151, Gfx1100);
+        let same = |it: &Processor| {
+            *it == self.hardware
+                || matches!((it, self.hardware), (Gfx900, Gfx906) | (Gfx1151, Gfx1100))
+        };
         self.known()?.3.filter(same)
     }
 }

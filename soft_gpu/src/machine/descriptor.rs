@@ -63,7 +63,7 @@ impl KernelDescriptor {
             return Err(DescriptorError(what));
         }
 
-        let granule = if processor == Processor::Gfx906 { 4 } else { 8 };
+        let granule = if processor <= Processor::Gfx906 { 4 } else { 8 };
         let registers = ((rsrc1 & 63) + 1) * granule;
         let first_agpr = if processor.is_cdna() { ((rsrc3 & 63) + 1) * 4 } else { registers };
         let nan_handling = match processor {

@@ -3,6 +3,8 @@
 /// They are in order of age, so that `>=` says "from this one on".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Processor {
+    /// A gfx906 whose multiply-add of mixed precision is not fused, and which has no dot products.
+    Gfx900,
     Gfx906,
     Gfx90a,
     Gfx942,
@@ -15,11 +17,12 @@ pub enum Processor {
 use Processor::*;
 
 impl Processor {
-    pub const ALL: [Self; 7] = [Gfx906, Gfx90a, Gfx942, Gfx1030, Gfx1100, Gfx1151, Gfx1201];
+    pub const ALL: [Self; 8] = [Gfx900, Gfx906, Gfx90a, Gfx942, Gfx1030, Gfx1100, Gfx1151, Gfx1201];
 
     /// As LLVM spells it.
     pub fn name(self) -> &'static str {
-        ["gfx906", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1151", "gfx1201"][self as usize]
+        ["gfx900", "gfx906", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1151", "gfx1201"]
+            [self as usize]
     }
 
     pub fn named(name: &str) -> Option<Self> {

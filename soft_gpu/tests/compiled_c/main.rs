@@ -4,17 +4,19 @@
 //! from the host's processor or its maths library.
 //!
 //! gfx1100 runs every case. Each other processor runs a seeded sample of those that they all share,
-//! unless [`ALL_CASES_VARIABLE`] is set.
+//! unless `CUPROUS_SOFT_ALL_CASES` is set.
 
 #[path = "../common/mod.rs"]
 mod common;
+#[path = "../common/depth.rs"]
+mod depth;
 mod gpu;
 mod types;
 
 use std::collections::HashMap;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
 
 use hip_api::DeviceChoice;
 use libloading::Library;
@@ -24,7 +26,6 @@ use test_support::{build, tools};
 use gpu::CodeObject;
 use types::Type;
 
-const ALL_CASES_VARIABLE: &str = "CUPROUS_SOFT_ALL_CASES";
 /// Of every 64 cases, how many a sample has.
 const SAMPLE: usize = 6;
 
@@ -68,7 +69,7 @@ impl Case {
 
 /// `CHOSEN` of `case.h`.
 fn sample(processor: &str) -> u64 {
-    if processor == "gfx1100" || env::var_os(ALL_CASES_VARIABLE).is_some_and(|it| !it.is_empty()) {
+    if depth::gets_all_cases(processor) {
         return u64::MAX;
     }
     let seed = u64::from_str_radix(&processor["gfx".len()..], 16).unwrap();

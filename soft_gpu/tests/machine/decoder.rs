@@ -7,7 +7,10 @@ use std::path::Path;
 use cuprous_soft_gpu::machine::{DECODE_LOG_VARIABLE, Decoding, Processor, Program, mnemonics};
 use test_support::{Cuda, Outcome, Sandbox, build, dist, program_source};
 
-use crate::{llvm, samples, source};
+use crate::{depth, llvm, samples, source};
+
+/// Of each opcode, for a processor that does not get all the cases.
+const FEW_SAMPLES: usize = 20;
 
 const KERNEL_PROGRAMS: [&str; 5] =
     ["saxpy.cu", "sgemm.cu", "reduce.cu", "softmax.cu", "layernorm.cu"];
@@ -29,6 +32,7 @@ fn mnemonics_in(text: &str) -> impl Iterator<Item = &str> {
 #[test]
 fn every_opcode_of_gfx9_agrees_with_llvm() {
     let features = "_sdwa sext( UNUSED_PRESERVE row_bcast: wave_ror: op_sel: offset:- offen";
+    check_every_opcode(Processor::Gfx900, "v_mad_mixhi_f16");
     check_every_opcode(Processor::Gfx906, &format!("{features} flat_scratch glc"));
     check_every_opcode(Processor::Gfx90a, &format!("{features} a[ cbsz: blgp: row_newbcast:"));
     check_every_opcode(Processor::Gfx942, &format!("{features} a[ abid: sc0 sc1 nt"));
@@ -55,9 +59,13 @@ fn every_opcode_of_gfx12_agrees_with_llvm() {
 /// The samples have to include each of `features`.
 fn check_every_opcode(processor: Processor, features: &str) {
     let decode = |bytes: &[u8]| first_decoding(processor, bytes);
-    let candidates = samples::random_instructions(processor).map(|bytes| decode(&bytes));
-    let candidates: BTreeSet<_> =
-        candidates.filter(|it| it.text.is_ok()).map(|it| it.bytes).collect();
+    let wanted = if depth::gets_all_cases(processor.name()) { usize::MAX } else { FEW_SAMPLES };
+    let has_opcode = |it: &Decoding| !it.text.as_ref().is_err_and(|why| why.contains(" opcode "));
+    let candidates = samples::random_instructions(processor).flat_map(|samples| {
+        let decoded = samples.map(|bytes| decode(&bytes)).take_while(has_opcode);
+        decoded.filter(|it| it.text.is_ok()).take(wanted)
+    });
+    let candidates: BTreeSet<_> = candidates.map(|it| it.bytes).collect();
     let decodings: Vec<_> =
         llvm::valid_among(processor, &candidates).iter().map(|it| decode(it)).collect();
     let log: String = decodings.iter().filter_map(Decoding::log_line).collect();

@@ -106,7 +106,7 @@ impl Kernel {
 fn descriptor(processor: Processor, vgprs: u32) -> KernelDescriptor {
     let mut words = [0u32; 16];
     let blocks = match processor {
-        Processor::Gfx906 => vgprs / 4,
+        Processor::Gfx900 | Processor::Gfx906 => vgprs / 4,
         Processor::Gfx90a | Processor::Gfx942 => vgprs / 8 + 1,
         _ => vgprs / 8,
     };

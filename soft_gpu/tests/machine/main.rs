@@ -2,6 +2,8 @@
 
 mod buffers;
 mod decoder;
+#[path = "../common/depth.rs"]
+mod depth;
 mod families;
 mod instructions;
 mod kernel;

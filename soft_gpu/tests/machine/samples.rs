@@ -32,7 +32,10 @@ const LONG_VECTOR: Fields = &[(0, Scalar), (8, Modifier(3)), (11, Modifier(4)), 
 #[rustfmt::skip]
 const PACKED: Fields = &[(0, Vector), (8, Modifier(3)), (11, Modifier(3)), (14, Number(1)),
     (15, Modifier(1)), (32, Source), (41, Source), (50, Source), (59, Number(2)), (61, Modifier(3))];
-const LDS: Fields = &[(0, Number(16)), (32, Vector), (40, Vector), (48, Vector), (56, Vector)];
+/// LLVM wants the fields that an instruction does not use to be zero.
+const LDS: Fields = &[(56, Vector), (0, Number(16)), (32, Vector), (40, Vector), (48, Vector)];
+const LDS_LOAD: Fields = LDS.split_at(3).0;
+const LDS_STORE: Fields = LDS.split_at(4).0.split_at(1).1;
 #[rustfmt::skip]
 const OLD_MEMORY: Fields = &[(0, Number(13)), (13, Modifier(1)), (16, Number(2)), (25, Modifier(1)),
     (32, Vector), (40, Vector), (56, Vector), (48, Scalar), (55, Modifier(1))];
@@ -54,6 +57,8 @@ const SHORT: &[Layout] = &[
     (0xbf00_0000, 16, 96, &[(0, ScalarSource), (8, ScalarSource)]),
     (0xbf80_0000, 16, 80, &[(0, Number(4)), (4, Modifier(12))]),
     (0x7e00_0000, 9, 128, &[(0, Source), (17, Vector)]),
+    // `v_mov_b32` with each control of DPP.
+    (0xff00_0001_7e00_02fa, 40, 0x170, &[]),
     (0x0000_0000, 25, 62, SHORT_VECTOR),
     (0x7c00_0000, 17, 256, SHORT_VECTOR.split_at(2).0),
 ];
@@ -64,9 +69,12 @@ const GFX9: &[Layout] = &[
         (32, Number(21)), (57, Scalar)]),
     (0xd000_0000, 16, 896, LONG_VECTOR),
     (0xd380_0000, 16, 128, PACKED),
+    (0x1c02_0100_d380_4000, 16, 64, &[(0, Vector), (32, Vector), (41, Vector), (50, Vector)]),
     (0x0002_0100_d380_0000, 16, 128, &[(0, Vector), (8, Modifier(3)), (11, Modifier(2)),
         (15, Number(1)), (32, Vector), (41, Vector), (50, Source), (59, Number(2)), (61, Modifier(3))]),
     (0xd800_0000, 17, 512, LDS),
+    (0xd800_0000, 17, 256, LDS_LOAD),
+    (0xd800_0000, 17, 256, LDS_STORE),
     (0xdc00_0000, 18, 128, OLD_MEMORY),
     (0xdc00_4000, 18, 128, OLD_MEMORY),
     (0xdc00_8000, 18, 128, OLD_MEMORY),
@@ -79,6 +87,8 @@ const RDNA: &[Layout] = &[
     (0xd400_0000, 16, 896, LONG_VECTOR),
     (0xcc00_0000, 16, 64, PACKED),
     (0xd800_0000, 18, 256, LDS),
+    (0xd800_0000, 18, 256, LDS_LOAD),
+    (0xd800_0000, 18, 256, LDS_STORE),
 ];
 
 #[rustfmt::skip]
@@ -141,30 +151,38 @@ impl Field {
     }
 }
 
-/// Each has room for the longest instruction. The word after its fixed part serves as a literal or
-/// as a DPP or SDWA modifier.
-pub fn random_instructions(processor: Processor) -> impl Iterator<Item = Vec<u8>> {
+/// The samples of each opcode, one after another. Each has room for the longest instruction. The
+/// word after its fixed part serves as a literal, or as a DPP or SDWA modifier.
+pub fn random_instructions(
+    processor: Processor,
+) -> impl Iterator<Item = impl Iterator<Item = Vec<u8>>> {
     let layouts = match processor {
-        Processor::Gfx906 | Processor::Gfx90a | Processor::Gfx942 => [SHORT, GFX9].concat(),
+        Processor::Gfx900 | Processor::Gfx906 | Processor::Gfx90a | Processor::Gfx942 => {
+            [SHORT, GFX9].concat()
+        }
         Processor::Gfx1030 => [SHORT, RDNA, GFX10].concat(),
         Processor::Gfx1100 | Processor::Gfx1151 => [SHORT, RDNA, WMMA_AND_DUAL, GFX11].concat(),
         Processor::Gfx1201 => [SHORT, RDNA, WMMA_AND_DUAL, GFX12].concat(),
     };
-    let mut rng = Rng::with_seed(1);
     let opcodes = layouts.into_iter().flat_map(|(fixed, at, count, fields)| {
-        (0..count).flat_map(move |opcode| [(fixed | opcode << at, fields); SAMPLES_OF_EACH])
+        (0..count).map(move |opcode| (fixed | opcode << at, fields))
     });
-    opcodes.map(move |(fixed, fields)| {
-        let choose =
-            |bits, (at, field): &(u32, Field)| bits | u128::from(field.choose(&mut rng)) << at;
-        let bits = fields.iter().fold(fixed, choose);
-        let length = match fixed >> 26 & 63 {
-            0b110001 | 0b111011 => 12,
-            0b110000.. => 8,
-            _ => 4,
-        };
-        let masks = [!0, !0x00f0_0000, 0xffff, 0x0f0f_17ff, 0x8737_f7ff];
-        let extension = rng.u32(..) & masks[rng.usize(..masks.len())];
-        [&bits.to_le_bytes()[..length], &extension.to_le_bytes()].concat()
+    opcodes.zip(1..).map(|((fixed, fields), seed)| {
+        let mut rng = Rng::with_seed(seed);
+        (0..if fields.is_empty() { 1 } else { SAMPLES_OF_EACH })
+            .map(move |_| sample(fixed, fields, &mut rng))
     })
+}
+
+fn sample(fixed: u128, fields: Fields, rng: &mut Rng) -> Vec<u8> {
+    let bits = fields.iter().fold(fixed, |bits, (at, it)| bits | u128::from(it.choose(rng)) << at);
+    let length = match fixed >> 26 & 63 {
+        0b110001 | 0b111011 => 12,
+        0b110000.. => 8,
+        _ if fixed >> 32 != 0 => 8,
+        _ => 4,
+    };
+    let masks = [!0, !0x00f0_0000, 0xffff, 0x0f0f_17ff, 0x8737_f7ff];
+    let extension = rng.u32(..) & masks[rng.usize(..masks.len())];
+    [&bits.to_le_bytes()[..length], &extension.to_le_bytes()].concat()
 }

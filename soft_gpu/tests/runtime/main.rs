@@ -5,6 +5,7 @@ mod api;
 #[path = "../common/mod.rs"]
 mod common;
 mod loader;
+mod processors;
 mod programs;
 mod releases;
 

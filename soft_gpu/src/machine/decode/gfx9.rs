@@ -62,6 +62,10 @@ fn opcodes(processor: Processor) -> Table {
     {
         table.add_comparisons(first, INTEGER_PREDICATES, ty, (AlsoWritesExec, 16));
     }
+    if processor == Processor::Gfx900 {
+        table.remove(|it| it.starts_with("v_dot") || ["v_fmac_f32", "v_xnor_b32"].contains(&it));
+        table.add(Vop3p, ["v_"; 2], UNFUSED_MIXES);
+    }
     if processor.is_cdna() {
         cdna::amend(&mut table, processor);
     }
@@ -208,6 +212,11 @@ const VOP3P: &[Run] = &[
     (Mixed { high: true }, 34, "fma_mixhi_f16=fma_mix_f16"),
     (Usual, 35, "dot2_f32_f16 - - dot2_i32_i16 dot2_u32_u16 dot4_i32_i8 dot4_u32_u8 dot8_i32_i4
         dot8_u32_u4"),
+];
+
+const UNFUSED_MIXES: &[Run] = &[
+    (Mixed { high: false }, 32, "mad_mix_f32 mad_mixlo_f16=mad_mix_f16"),
+    (Mixed { high: true }, 34, "mad_mixhi_f16=mad_mix_f16"),
 ];
 
 #[rustfmt::skip]

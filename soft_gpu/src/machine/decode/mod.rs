@@ -124,7 +124,9 @@ struct Family {
 
 fn family(processor: Processor) -> &'static Family {
     match processor {
-        Processor::Gfx906 | Processor::Gfx90a | Processor::Gfx942 => &gfx9::FAMILY,
+        Processor::Gfx900 | Processor::Gfx906 | Processor::Gfx90a | Processor::Gfx942 => {
+            &gfx9::FAMILY
+        }
         Processor::Gfx1030 => &gfx10::FAMILY,
         Processor::Gfx1100 | Processor::Gfx1151 => &gfx11::FAMILY,
         Processor::Gfx1201 => &gfx12::FAMILY,

@@ -62,7 +62,7 @@ fn row_pattern(processor: Processor, control: u32) -> Result<DppPattern, Refusal
         0x121..=0x12f => DppPattern::RotateRight(low),
         0x140 => DppPattern::Mirror,
         0x141 => DppPattern::HalfMirror,
-        0x150..=0x15f if processor != Processor::Gfx906 => DppPattern::Share(low),
+        0x150..=0x15f if processor > Processor::Gfx906 => DppPattern::Share(low),
         0x160..=0x16f if !processor.is_gfx9() => DppPattern::Xor(low),
         0x130 if processor.is_gfx9() => DppPattern::WaveShiftLeft,
         0x134 if processor.is_gfx9() => DppPattern::WaveRotateLeft,

@@ -5,7 +5,7 @@ use super::operand::FIRST_VGPR_CODE;
 use super::{Refusal, Words, bit, field, opcode};
 use crate::machine::Processor;
 use crate::machine::isa::{
-    EXEC, Form, Format, Instruction, M0, Operand, Place, Second, Trait, Type, VCC,
+    Action, EXEC, Form, Format, Instruction, M0, Operand, Place, Second, Trait, Type, VCC,
 };
 
 /// VOP1, VOP2 and VOPC.
@@ -269,6 +269,11 @@ fn check_modifiers(instruction: &Instruction) -> Result<(), Refusal> {
         if ty.is_pair() && instruction.format != Format::Vop3p && (operand.abs || operand.neg) {
             return Err("abs or neg of a pair".into());
         }
+    }
+    let is_scalar =
+        opcode.form == Form::ScalarResult && matches!(instruction.action, Action::Lanes(_));
+    if is_scalar && instruction.sources[0].place == Place::Vector {
+        return Err("a vector register as a scalar".into());
     }
     if instruction.clamp && !result.is_float() && !opcode.operation.has(Trait::Saturates) {
         return Err("clamp".into());

@@ -201,13 +201,13 @@ impl Display for Operand {
                 }
             }
             (Place::Null, ..) => f.write_str("null"),
-            (Place::Inline, 248, _) if self.ty.dwords() == 1 => f.write_str("0.15915494"),
+            (Place::Inline, 248, 1) => f.write_str("0.15915494"),
             (Place::Inline, 248, _) => f.write_str("0.15915494309189532"),
             (Place::Inline, code @ 240.., _) => f.write_str(FLOATS[usize::from(code - 240)]),
             (Place::Inline, ..) => write!(f, "{}", self.value as i32),
             (Place::Literal, ..) if is_small => write!(f, "lit({word:#x})"),
             // The compiler sign-extends a 16-bit literal, which only a negative number spells.
-            (Place::Literal | Place::Immediate, ..) if self.ty.is_half() && (word as i32) < 0 => {
+            (Place::Literal | Place::Immediate, ..) if self.ty.is_half() && word >= 0xffff_8000 => {
                 write!(f, "{}", word as i32)
             }
             (Place::Immediate, ..) if self.ty == Type::I32 => write!(f, "{}", word as i32),

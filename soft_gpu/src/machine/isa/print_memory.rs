@@ -3,8 +3,8 @@
 use std::fmt::{self, Formatter};
 
 use super::{Action, Form, Format, Instruction, Operand};
-use crate::machine::Processor;
 use crate::machine::exec::Direction;
+use crate::machine::{Class, Processor};
 
 impl Instruction {
     pub(super) fn has_memory_format(&self) -> bool {
@@ -54,6 +54,8 @@ impl Instruction {
         let names = match self.processor {
             Processor::Gfx1201 => return self.write_hint_and_scope(f),
             Processor::Gfx942 if self.format != Format::Smem => [" sc0", " nt", " sc1"],
+            // The bits of its cache controls are part of their opcodes.
+            Processor::Gfx90a if self.class == Class::Control => return Ok(()),
             Processor::Gfx90a => [" glc", " slc", " scc"],
             _ => [" glc", " slc", " dlc"],
         };

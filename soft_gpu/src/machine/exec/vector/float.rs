@@ -27,8 +27,10 @@ fn arithmetic() -> Vec<Operation> {
         v_fma_dx9_zero_f32(a: f32, b: f32, c: f32) -> f32 = if a == 0.0 || b == 0.0 { c } else { fma(env, a, b, c) };
         v_mad_f16(a: F16, b: F16, c: F16) -> F16 = multiply_then_add(env, a, b, c);
         v_mad_f32(a: f32, b: f32, c: f32) -> f32 = multiply_then_add(env, a, b, c);
-        v_fma_mix_f32(a: u32, b: u32, c: u32) -> f32 = mixed_fma(env, a, b, c);
-        v_fma_mix_f16(a: u32, b: u32, c: u32) -> F16 = narrow(env, mixed_fma(env, a, b, c));
+        v_fma_mix_f32(a: u32, b: u32, c: u32) -> f32 = mixed(env, fma, [a, b, c]);
+        v_fma_mix_f16(a: u32, b: u32, c: u32) -> F16 = narrow(env, mixed(env, fma, [a, b, c]));
+        v_mad_mix_f32(a: u32, b: u32, c: u32) -> f32 = mixed(env, multiply_then_add, [a, b, c]);
+        v_mad_mix_f16(a: u32, b: u32, c: u32) -> F16 = narrow(env, mixed(env, multiply_then_add, [a, b, c]));
         v_dot2_f32_f16(a: F16x2, b: F16x2, c: f32) -> f32 = dot(env, a.0, b.0, c, widen_half);
         v_dot2_f32_bf16(a: Bf16x2, b: Bf16x2, c: f32) -> f32 = dot(env, a.0, b.0, c, |bits| f32::from_bits(bits << 16));
         v_ldexp_f16(a: F16, by: i16) -> F16 = scale(env, a, by.into());
@@ -201,12 +203,12 @@ fn pack(low: F16, high: F16) -> u32 {
 
 /// The parameter has a bit for each source that is a half.
 #[inline(always)]
-fn mixed_fma(env: Env, a: u32, b: u32, c: u32) -> f32 {
+fn mixed(env: Env, function: impl Fn(Env, f32, f32, f32) -> f32, [a, b, c]: [u32; 3]) -> f32 {
     let widen = |bits, slot: u8| match env.parameter >> slot & 1 {
         1 => widen_half(bits),
         _ => f32::from_bits(bits),
     };
-    fma(env, widen(a, 0), widen(b, 1), widen(c, 2))
+    function(env, widen(a, 0), widen(b, 1), widen(c, 2))
 }
 
 #[inline(always)]
