@@ -20,6 +20,37 @@ MODEL(clocks_advance, u32, u32, ({
     __builtin_readsteadycounter() > before;
 }), 1)
 
+#if GFX != 0x1100
+MODEL(cycles_advance, u32, u32, ({
+    u64 before = __builtin_readcyclecounter();
+    __builtin_amdgcn_s_sleep(1);
+    __builtin_readcyclecounter() > before;
+}), 1)
+#endif
+// Denormals are kept. Before gfx12, the two bits about NaNs are set too.
+SALU(s_read_mode, u32, "s_getreg_b32 %0, hwreg(HW_REG_MODE, 0, 10)", GFX < 0x1200 ? 0x3f0 : 0xf0, scc)
+
+// Whole numbers, among which there is neither a NaN nor a second zero.
+#define NATIVE_EXTREME(name, T, memory, operation, relation)                      \
+    MODEL(native_##operation##_##name##_##T, i32, T, ({                           \
+        SHARED T in_lds[BLOCK];                                                   \
+        __auto_type cell = memory;                                                \
+        *cell = a;                                                                \
+        synchronise();                                                            \
+        [[clang::atomic(no_remote_memory, no_fine_grained_memory)]] {             \
+            __scoped_atomic_fetch_##operation(cell, (T)b, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE); \
+        }                                                                         \
+        synchronise();                                                            \
+        *cell;                                                                    \
+    }), a relation b ? a : b)
+#define NATIVE_EXTREMES(T)                               \
+    NATIVE_EXTREME(lds, T, &in_lds[tid], min, <)         \
+    NATIVE_EXTREME(lds, T, &in_lds[tid], max, >)         \
+    NATIVE_EXTREME(global, T, (T *)&results[tid], min, <) \
+    NATIVE_EXTREME(global, T, (T *)&results[tid], max, >)
+NATIVE_EXTREMES(f32)
+NATIVE_EXTREMES(f64)
+
 // An index that all lanes share selects a register; one that differs makes a loop over the lanes.
 typedef u32 u32x32 __attribute__((ext_vector_type(32)));
 #define INDEXED(name, from, to)                              \
@@ -103,6 +134,8 @@ MODEL(write_far_lane, u32, u32, ({ __asm__("v_writelane_b32 %0, 9, 45" : "+v"(a)
 
 #define UNFUSED(a, b, c) FLUSHED(FLUSHED(FLUSHED(a) * FLUSHED(b)) + FLUSHED(c))
 VALU(unfused_f16, f16, f16, "v_mad_f16 %0, %1, %2, %3", UNFUSED(a, b, c))
+ONTO(unfused_onto_f16, f16, "v_mac_f16 %0, %1, %2", UNFUSED(a, b, c))
+VALU(unfused_addend, f16, f16, "v_madak_f16 %0, %1, %2, 0x4280", UNFUSED(a, b, (f16)3.25))
 #if GFX != 0x942
 ONTO(unfused_f32, f32, "v_mac_f32 %0, %1, %2", UNFUSED(a, b, c))
 VALU(unfused_literal, f32, f32, "v_madmk_f32 %0, %1, 0x40500000, %2", UNFUSED(a, 3.25f, b))
@@ -158,6 +191,12 @@ NATIVE_SUM(native_sum_of_singles, f32, "global_atomic_add_f32", AS(f32, a), AS(f
            GFX == 0x90a ? FLUSHED(FLUSHED(AS(f32, a)) + FLUSHED(AS(f32, b))) : AS(f32, a) + AS(f32, b))
 #endif
 #if GFX == 0x942 || GFX >= 0x1200
+MODEL(sum_of_halves_in_lds, u32, f16x2, ({
+    SHARED f16x2 cells[BLOCK];
+    cells[tid] = HALVES(a);
+    __builtin_amdgcn_ds_atomic_fadd_v2f16(&cells[tid], HALVES(b));
+    cells[tid];
+}), HALVES(a) + HALVES(b))
 NATIVE_SUM(native_sum_of_brains, u32, "global_atomic_pk_add_bf16", BRAINS((i8)a, BYTE(a, 1) / 2),
            BRAINS((i8)b, BYTE(b, 1) / 2), BRAINS((i8)a + (i8)b, BYTE(a, 1) / 2 + BYTE(b, 1) / 2))
 #endif
@@ -170,24 +209,42 @@ SALU(s_product_wide, u64, "s_mul_u64 %0, %2, %3", a * b, scc)
 CASE(narrow_scalar_loads, u64, i32, ((const i8 *)operands)[3] + 3 * ((const u8 *)operands)[9] +
      5 * ((const i16 *)operands)[7] + 7 * ((const u16 *)operands)[9])
 
-// These go to the scalar unit.
-#define SCALAR(name, In, Out, ...) CASE(scalar_##name, In, Out, UNIFORM(__VA_ARGS__))
-#define SCALAR_FLOATS(T)                                                        \
-    SCALAR(round_##T, T, T, __builtin_elementwise_floor(a) + __builtin_elementwise_ceil(b) * \
-           __builtin_elementwise_trunc(c) - __builtin_elementwise_rint(a))      \
-    SCALAR(extremes_##T, T, T, __builtin_elementwise_min(                       \
-           __builtin_elementwise_max(TAMED(a), TAMED(b)), TAMED(c)))            \
-    SCALAR(to_signed_##T, T, i32, a)                                            \
-    SCALAR(from_unsigned_##T, u32, T, a)
+// `%0` starts as `c`. The upper half of a 16-bit result is left out.
+#define SCALAR(name, In, Out, text, model)                                                  \
+    MODEL(scalar_##name, In, Out, UNIFORM(({                                                \
+        u32 d = TO_BITS(In, c);                                                             \
+        __asm__(text : "+&s"(d) : "s"((u32)TO_BITS(In, a)), "s"((u32)TO_BITS(In, b)) : "scc"); \
+        AS(Out, d);                                                                         \
+    })), UNIFORM(model))
+#define SCALAR_FLOATS(T)                                                                        \
+    SCALAR(sum_##T, T, T, "s_mul_" #T " %0, %0, %1\ns_sub_" #T " %0, %0, %2", (T)(c * a) - b)   \
+    SCALAR(fused_##T, T, T, "s_fmac_" #T " %0, %1, %2", (T)((__float128)a * b + c))             \
+    SCALAR(floor_##T, T, T, "s_floor_" #T " %0, %1", __builtin_elementwise_floor(a))            \
+    SCALAR(nearest_##T, T, T, "s_rndne_" #T " %0, %1", __builtin_elementwise_rint(a))           \
+    SCALAR(larger_##T, T, T, "s_max_num_" #T " %0, %1, %2\ns_add_" #T " %0, 0, %0",             \
+           (a != a ? b : b != b || a > b ? a : b) + 0)                                          \
+    SCALAR(smaller_##T, T, T, "s_minimum_" #T " %0, %1, %2\ns_add_" #T " %0, 0, %0",            \
+           (a != a || a < b ? a : b) + 0)                                                       \
+    SCALAR(not_less_##T, T, u32, "s_cmp_nlt_" #T " %1, %2\ns_cselect_b32 %0, 1, 0", !(a < b))
 SCALAR_FLOATS(f16)
 SCALAR_FLOATS(f32)
-SCALAR(fused, f32, f32, __builtin_fmaf(__builtin_fmaf(a, 3.25f, b), c, a))
-SCALAR(upper_half, f16x2, f32, a.y)
-SCALAR(root, f32, f32, __builtin_sqrtf(a))
+SCALAR(literal_factor, f32, f32, "s_fmamk_f32 %0, %1, 0x40500000, %2", __builtin_fmaf(a, 3.25f, b))
+SCALAR(literal_addend, f32, f32, "s_fmaak_f32 %0, %1, %2, 0x40500000", __builtin_fmaf(a, b, 3.25f))
+SCALAR(to_signed, f32, i32, "s_cvt_i32_f32 %0, %1", (i32)a)
+SCALAR(narrow, f32, f16, "s_cvt_f16_f32 %0, %1", (f16)a)
+SCALAR(upper_half, f16x2, f32, "s_cvt_hi_f32_f16 %0, %1", (f32)a.y)
+SCALAR(with_no_active_lane, f32, f32,
+       "s_mov_b32 %0, exec_lo\ns_mov_b32 exec_lo, 0\ns_add_f32 m0, %1, %2\n"
+       "s_mov_b32 exec_lo, %0\ns_mov_b32 %0, m0", a + b)
+CASE(scalar_root, f32, f32, UNIFORM(__builtin_sqrtf(a)))
+CASE(three_scalar_words, u32, u32, ((const u32 *)operands)[0] * ((const u32 *)operands)[1] ^
+     ((const u32 *)operands)[2])
 
 // A signalling NaN no longer wins over a number.
 VALU(minimum_number, f32, f32, "v_min_num_f32 %0, %1, %2\nv_add_f32 %0, 0, %0",
      (a != a ? b : b != b || a < b ? a : b) + 0)
+VALU(maximum_of_minimum, f32, f32, "v_minimummaximum_f32 %0, %1, %2, %3\nv_add_f32 %0, 0, %0",
+     a != a || b != b || c != c ? a + b + c : __builtin_fmaxf(__builtin_fminf(a, b), c) + 0)
 VALU(maximum_of_three, f32, f32, "v_maximum3_f32 %0, %1, %2, %3\nv_add_f32 %0, 0, %0",
      a != a || b != b || c != c ? a + b + c : __builtin_fmaxf(__builtin_fmaxf(a, b), c) + 0)
 #endif
