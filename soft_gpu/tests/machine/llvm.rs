@@ -11,7 +11,9 @@ use test_support::{Outcome, Sandbox, decode_log};
 fn llvm_mc(processor: Processor, input: &str, flags: &[&str]) -> Outcome {
     let sandbox = Sandbox::new();
     let input = sandbox.write("input.s", input);
-    Outcome::of(decode_log::assembler(processor.name()).args(flags).arg(input))
+    let outcome = Outcome::of(decode_log::assembler(processor.name()).args(flags).arg(input));
+    assert!(outcome.status.code().is_some(), "llvm-mc crashes for {processor:?} with {flags:?}");
+    outcome
 }
 
 /// The bytes on each line of a listing.

@@ -184,5 +184,7 @@ fn sample(fixed: u128, fields: Fields, rng: &mut Rng) -> Vec<u8> {
     };
     let masks = [!0, !0x00f0_0000, 0xffff, 0x0f0f_17ff, 0x8737_f7ff];
     let extension = rng.u32(..) & masks[rng.usize(..masks.len())];
+    // LLVM 22's disassembler takes DPP8's selectors for the code of a literal if they are 255.
+    let extension = if extension >> 8 == 255 { extension ^ 1 << 8 } else { extension };
     [&bits.to_le_bytes()[..length], &extension.to_le_bytes()].concat()
 }

@@ -31,21 +31,21 @@ MODEL(cycles_advance, u32, u32, ({
 SALU(s_read_mode, u32, "s_getreg_b32 %0, hwreg(HW_REG_MODE, 0, 10)", GFX < 0x1200 ? 0x3f0 : 0xf0, scc)
 
 // Whole numbers, among which there is neither a NaN nor a second zero.
-#define NATIVE_EXTREME(name, T, memory, operation, relation)                      \
-    MODEL(native_##operation##_##name##_##T, i32, T, ({                           \
-        SHARED T in_lds[BLOCK];                                                   \
-        __auto_type cell = memory;                                                \
-        *cell = a;                                                                \
-        synchronise();                                                            \
-        [[clang::atomic(no_remote_memory, no_fine_grained_memory)]] {             \
+#define NATIVE_EXTREME(name, T, memory, operation, relation)                                        \
+    MODEL(native_##operation##_##name##_##T, i32, T, ({                                             \
+        SHARED T in_lds[BLOCK];                                                                     \
+        __auto_type cell = memory;                                                                  \
+        *cell = a;                                                                                  \
+        synchronise();                                                                              \
+        [[clang::atomic(no_remote_memory, no_fine_grained_memory)]] {                               \
             __scoped_atomic_fetch_##operation(cell, (T)b, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE); \
-        }                                                                         \
-        synchronise();                                                            \
-        *cell;                                                                    \
+        }                                                                                           \
+        synchronise();                                                                              \
+        *cell;                                                                                      \
     }), a relation b ? a : b)
-#define NATIVE_EXTREMES(T)                               \
-    NATIVE_EXTREME(lds, T, &in_lds[tid], min, <)         \
-    NATIVE_EXTREME(lds, T, &in_lds[tid], max, >)         \
+#define NATIVE_EXTREMES(T)                                \
+    NATIVE_EXTREME(lds, T, &in_lds[tid], min, <)          \
+    NATIVE_EXTREME(lds, T, &in_lds[tid], max, >)          \
     NATIVE_EXTREME(global, T, (T *)&results[tid], min, <) \
     NATIVE_EXTREME(global, T, (T *)&results[tid], max, >)
 NATIVE_EXTREMES(f32)
@@ -53,12 +53,12 @@ NATIVE_EXTREMES(f64)
 
 // An index that all lanes share selects a register; one that differs makes a loop over the lanes.
 typedef u32 u32x32 __attribute__((ext_vector_type(32)));
-#define INDEXED(name, from, to)                              \
-    CASE(name, u32, u32, ({                                  \
-        u32x32 all;                                          \
-        for (int i = 0; i < 32; i++) all[i] = a * i + b;     \
-        all[to % 32] = c;                                    \
-        all[from % 32] + 3 * all[(to + 1) % 32] + all[7];    \
+#define INDEXED(name, from, to)                           \
+    CASE(name, u32, u32, ({                               \
+        u32x32 all;                                       \
+        for (int i = 0; i < 32; i++) all[i] = a * i + b;  \
+        all[to % 32] = c;                                 \
+        all[from % 32] + 3 * all[(to + 1) % 32] + all[7]; \
     }))
 INDEXED(shared_index, B(1), C(2))
 INDEXED(own_index, b, c)
@@ -71,10 +71,10 @@ CASE(spills, u32, u32, ({
     sum;
 }))
 
-#define EXTREMES(T)                                                                          \
-    MODEL(minimum_##T, T, T, __builtin_elementwise_minimum(a, b),                            \
-          a != a || b != b ? a + b : a < b || a == b && __builtin_signbit((f64)a) ? a : b)   \
-    MODEL(maximum_##T, T, T, __builtin_elementwise_maximum(a, b),                            \
+#define EXTREMES(T)                                                                        \
+    MODEL(minimum_##T, T, T, __builtin_elementwise_minimum(a, b),                          \
+          a != a || b != b ? a + b : a < b || a == b && __builtin_signbit((f64)a) ? a : b) \
+    MODEL(maximum_##T, T, T, __builtin_elementwise_maximum(a, b),                          \
           a != a || b != b ? a + b : a > b || a == b && !__builtin_signbit((f64)a) ? a : b)
 EXTREMES(f16)
 EXTREMES(f32)
@@ -176,12 +176,12 @@ VALU(shift_and_add_wide, u64, u64, "v_mov_b64 %0, %2\nv_lshl_add_u64 %0, %1, 3, 
 #define HALVES(x) ((f16x2){(i16)(x) >> 4, (i32)(x) >> 20})
 #define BRAIN(x) (AS(u32, (f32)(x)) >> 16)
 #define BRAINS(low, high) (BRAIN(low) | BRAIN(high) << 16)
-#define NATIVE_SUM(name, Out, mnemonic, old, addend, sum)                                 \
-    MODEL(name, u32, Out, ({                                                              \
-        __auto_type cell = (__typeof__(old) *)&results[tid];                              \
-        *cell = old;                                                                      \
+#define NATIVE_SUM(name, Out, mnemonic, old, addend, sum)                                     \
+    MODEL(name, u32, Out, ({                                                                  \
+        __auto_type cell = (__typeof__(old) *)&results[tid];                                  \
+        *cell = old;                                                                          \
         __asm__ volatile(mnemonic " %0, %1, off" WAIT : : "v"(cell), "v"(addend) : "memory"); \
-        *cell;                                                                            \
+        *cell;                                                                                \
     }), sum)
 #if CDNA || GFX >= 0x1200
 NATIVE_SUM(native_sum_of_halves, f16x2, "global_atomic_pk_add_f16", HALVES(a), HALVES(b),
@@ -210,21 +210,21 @@ CASE(narrow_scalar_loads, u64, i32, ((const i8 *)operands)[3] + 3 * ((const u8 *
      5 * ((const i16 *)operands)[7] + 7 * ((const u16 *)operands)[9])
 
 // `%0` starts as `c`. The upper half of a 16-bit result is left out.
-#define SCALAR(name, In, Out, text, model)                                                  \
-    MODEL(scalar_##name, In, Out, UNIFORM(({                                                \
-        u32 d = TO_BITS(In, c);                                                             \
+#define SCALAR(name, In, Out, text, model)                                                     \
+    MODEL(scalar_##name, In, Out, UNIFORM(({                                                   \
+        u32 d = TO_BITS(In, c);                                                                \
         __asm__(text : "+&s"(d) : "s"((u32)TO_BITS(In, a)), "s"((u32)TO_BITS(In, b)) : "scc"); \
-        AS(Out, d);                                                                         \
+        AS(Out, d);                                                                            \
     })), UNIFORM(model))
-#define SCALAR_FLOATS(T)                                                                        \
-    SCALAR(sum_##T, T, T, "s_mul_" #T " %0, %0, %1\ns_sub_" #T " %0, %0, %2", (T)(c * a) - b)   \
-    SCALAR(fused_##T, T, T, "s_fmac_" #T " %0, %1, %2", (T)((__float128)a * b + c))             \
-    SCALAR(floor_##T, T, T, "s_floor_" #T " %0, %1", __builtin_elementwise_floor(a))            \
-    SCALAR(nearest_##T, T, T, "s_rndne_" #T " %0, %1", __builtin_elementwise_rint(a))           \
-    SCALAR(larger_##T, T, T, "s_max_num_" #T " %0, %1, %2\ns_add_" #T " %0, 0, %0",             \
-           (a != a ? b : b != b || a > b ? a : b) + 0)                                          \
-    SCALAR(smaller_##T, T, T, "s_minimum_" #T " %0, %1, %2\ns_add_" #T " %0, 0, %0",            \
-           (a != a || a < b ? a : b) + 0)                                                       \
+#define SCALAR_FLOATS(T)                                                                      \
+    SCALAR(sum_##T, T, T, "s_mul_" #T " %0, %0, %1\ns_sub_" #T " %0, %0, %2", (T)(c * a) - b) \
+    SCALAR(fused_##T, T, T, "s_fmac_" #T " %0, %1, %2", (T)((__float128)a * b + c))           \
+    SCALAR(floor_##T, T, T, "s_floor_" #T " %0, %1", __builtin_elementwise_floor(a))          \
+    SCALAR(nearest_##T, T, T, "s_rndne_" #T " %0, %1", __builtin_elementwise_rint(a))         \
+    SCALAR(larger_##T, T, T, "s_max_num_" #T " %0, %1, %2\ns_add_" #T " %0, 0, %0",           \
+           (a != a ? b : b != b || a > b ? a : b) + 0)                                        \
+    SCALAR(smaller_##T, T, T, "s_minimum_" #T " %0, %1, %2\ns_add_" #T " %0, 0, %0",          \
+           (a != a || a < b ? a : b) + 0)                                                     \
     SCALAR(not_less_##T, T, u32, "s_cmp_nlt_" #T " %1, %2\ns_cselect_b32 %0, 1, 0", !(a < b))
 SCALAR_FLOATS(f16)
 SCALAR_FLOATS(f32)

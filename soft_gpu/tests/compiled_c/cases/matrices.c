@@ -9,35 +9,35 @@
 #define BRAIN(x) (AS(u32, (f32)(x)) >> 16)
 #define PLAIN(x) (x)
 // gfx942's 8-bit floats have a bias of one more than gfx12's.
-#define SMALL_FLOAT(x, fraction) ({                                                      \
-    u32 bits = AS(u32, (f32)(x)), bias = (1 << 6 - fraction) - (GFX >= 0x1200);          \
+#define SMALL_FLOAT(x, fraction) ({                                             \
+    u32 bits = AS(u32, (f32)(x)), bias = (1 << 6 - fraction) - (GFX >= 0x1200); \
     (x) ? bits >> 24 & 128 | (bits >> 23 - fraction) - (127 - bias << fraction) & 127 : 0; })
 #define FP8(x) SMALL_FLOAT(x, 3)
 #define BF8(x) SMALL_FLOAT(x, 2)
 
 #define VECTOR_OF(T, count) T __attribute__((ext_vector_type(count)))
-#define FILLED(T, count, encode, bits) ({                               \
-    VECTOR_OF(T, count) all;                                            \
-    for (int e = 0; e < count; e++) all[e] = encode(ELEMENT(bits, e));  \
+#define FILLED(T, count, encode, bits) ({                              \
+    VECTOR_OF(T, count) all;                                           \
+    for (int e = 0; e < count; e++) all[e] = encode(ELEMENT(bits, e)); \
     all; })
-#define PACKED(T, width, encode, bits) ({                                                         \
-    u64 all = 0;                                                                                  \
-    for (int e = 0; e < WIDTH(T) / width; e++)                                                    \
-        all |= (u64)(encode(ELEMENT(bits, e)) & (1 << width) - 1) << width * e;                   \
+#define PACKED(T, width, encode, bits) ({                                       \
+    u64 all = 0;                                                                \
+    for (int e = 0; e < WIDTH(T) / width; e++)                                  \
+        all |= (u64)(encode(ELEMENT(bits, e)) & (1 << width) - 1) << width * e; \
     AS(T, all); })
 #define HASH(count, element) FOLD(u64, 0, count, 0, sum * 31 + (i64)(element))
 
 // `t` is the place of an element of D in the thread's registers, and `lane` the thread's lane.
 // `where` gives its `block`, `i` and `j`. `a_lane`, `b_lane` and `place` locate a factor for `k`.
-#define PRODUCT(name, count, depth, on_gpu, where, a_lane, b_lane, place)                      \
-    MODEL(name, u64, u64, LANES < WAVE ? 0 : ({ __auto_type d = on_gpu; HASH(count, d[t]); }), \
-          LANES < WAVE ? 0 : HASH(count, ({                                                    \
-              u32 lane = LANE, block = 0, i, j;                                                \
-              where;                                                                           \
-              i32 total = ELEMENT(c, t);                                                       \
-              for (u32 k = 0; k < depth; k++)                                                  \
+#define PRODUCT(name, count, depth, on_gpu, where, a_lane, b_lane, place)                             \
+    MODEL(name, u64, u64, LANES < WAVE ? 0 : ({ __auto_type d = on_gpu; HASH(count, d[t]); }),        \
+          LANES < WAVE ? 0 : HASH(count, ({                                                           \
+              u32 lane = LANE, block = 0, i, j;                                                       \
+              where;                                                                                  \
+              i32 total = ELEMENT(c, t);                                                              \
+              for (u32 k = 0; k < depth; k++)                                                         \
                   total += ELEMENT(A(FIRST + (a_lane)), place) * ELEMENT(B(FIRST + (b_lane)), place); \
-              total;                                                                           \
+              total;                                                                                  \
           })))
 
 #define SINGLES(count, bits) FILLED(f32, count, PLAIN, bits)
@@ -53,22 +53,22 @@
     __builtin_amdgcn_mfma_##name(factor(a), factor(b), sums(count, c), __VA_ARGS__)
 
 // One block, of whose k each lane has `run`.
-#define SIDE_16(name, factor, sums, run)                                                \
-    PRODUCT(name, 4, 4 * run, MFMA(name, factor, sums, 4, 0, 0, 0),                     \
+#define SIDE_16(name, factor, sums, run)                            \
+    PRODUCT(name, 4, 4 * run, MFMA(name, factor, sums, 4, 0, 0, 0), \
             (i = lane / 16 * 4 + t, j = lane % 16), 16 * (k / run) + i, 16 * (k / run) + j, k % run)
-#define SIDE_32(name, factor, sums, run)                                                \
-    PRODUCT(name, 16, 2 * run, MFMA(name, factor, sums, 16, 0, 0, 0),                   \
-            (i = t / 4 * 8 + lane / 32 * 4 + t % 4, j = lane % 32),                     \
+#define SIDE_32(name, factor, sums, run)                              \
+    PRODUCT(name, 16, 2 * run, MFMA(name, factor, sums, 16, 0, 0, 0), \
+            (i = t / 4 * 8 + lane / 32 * 4 + t % 4, j = lane % 32),   \
             32 * (k / run) + i, 32 * (k / run) + j, k % run)
 // Several blocks. `cbsz` and `abid` give groups of them one block of A, and `blgp` moves B.
-#define BLOCKS(name, depth, factor, sums)                                                         \
-    PRODUCT(two_##name, 32, depth, MFMA(sums##_32x32x##name, factor, sums##s, 32, 0, 0, 0),        \
-            (block = t / 16, i = t % 16 / 4 * 8 + lane / 32 * 4 + t % 4, j = lane % 32),          \
-            32 * block + i, 32 * block + j, k)                                                    \
-    PRODUCT(four_##name, 16, depth, MFMA(sums##_16x16x##name, factor, sums##s, 16, 1, 1, 3),        \
-            (block = t / 4, i = lane / 16 * 4 + t % 4, j = lane % 16),                            \
-            16 * (block | 1) + i, (16 * block + j + 16) % 64, k)                                  \
-    PRODUCT(sixteen_##name, 4, depth, MFMA(sums##_4x4x##name, factor, sums##s, 4, 2, 1, 0),           \
+#define BLOCKS(name, depth, factor, sums)                                                    \
+    PRODUCT(two_##name, 32, depth, MFMA(sums##_32x32x##name, factor, sums##s, 32, 0, 0, 0),  \
+            (block = t / 16, i = t % 16 / 4 * 8 + lane / 32 * 4 + t % 4, j = lane % 32),     \
+            32 * block + i, 32 * block + j, k)                                               \
+    PRODUCT(four_##name, 16, depth, MFMA(sums##_16x16x##name, factor, sums##s, 16, 1, 1, 3), \
+            (block = t / 4, i = lane / 16 * 4 + t % 4, j = lane % 16),                       \
+            16 * (block | 1) + i, (16 * block + j + 16) % 64, k)                             \
+    PRODUCT(sixteen_##name, 4, depth, MFMA(sums##_4x4x##name, factor, sums##s, 4, 2, 1, 0),  \
             (block = lane / 4, i = t, j = lane % 4), 4 * (block / 4 * 4 + 1) + i, 4 * block + j, k)
 #define f32s SINGLES
 #define i32s WHOLES
