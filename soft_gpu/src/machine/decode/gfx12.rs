@@ -68,7 +68,7 @@ fn opcodes(_: Processor) -> Table {
 const GONE: &str = "s_waitcnt s_waitcnt_vscnt s_barrier s_set_inst_prefetch_distance s_gl1_inv
     v_add_f64 v_mul_f64 v_lshlrev_b64";
 
-const SOP1: &[Run] = &[(Usual, 78, "barrier_signal")];
+const SOP1: &[Run] = &[(InlineOnly, 78, "barrier_signal")];
 
 #[rustfmt::skip]
 const SOP2: &[Run] = &[

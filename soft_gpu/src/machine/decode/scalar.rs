@@ -25,6 +25,9 @@ pub fn alu(instruction: &mut Instruction, words: &mut Words) -> Result<(), Refus
             _ => words.source(code(), ty)?,
         };
     }
+    if opcode.form == Form::InlineOnly && instruction.sources[0].place != Place::Inline {
+        return Err("a register or a literal".into());
+    }
     Ok(())
 }
 

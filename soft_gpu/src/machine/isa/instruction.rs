@@ -38,6 +38,8 @@ pub enum Form {
     ImmediateFirst,
     /// The second source is.
     ImmediateSecond,
+    /// The source is modelled only as an inline constant.
+    InlineOnly,
     /// The last source is VCC, with no field to say so.
     ImplicitVcc,
     /// The comparison writes EXEC.
