@@ -10,6 +10,8 @@ mod types;
 pub use choice::{DeviceChoice, Selection, UnknownDevice};
 pub use diagnosis::*;
 pub use functions::Functions;
-pub use open::{DEVICE_FILTERS, DeviceInfo, Hip, OpenError, SOFT_GPU_LIBRARY, Version};
+pub use open::{
+    DEVICE_FILTERS, DeviceInfo, Hip, OVERRIDE_VARIABLE, OpenError, SOFT_GPU_LIBRARY, Version,
+};
 pub use search::LIBRARY_VARIABLE;
 pub use types::*;

@@ -9,14 +9,20 @@ use std::path::{Path, PathBuf};
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 
 use crate::search::{LIBRARY_VARIABLE, candidates};
-use crate::{DESCRIBE_FAULT, DescribeFault, DeviceProperties, Functions, Status, runtime_version};
+use crate::{
+    DESCRIBE_FAULT, DescribeFault, DeviceChoice, DeviceProperties, Functions, Status,
+    runtime_version,
+};
 
 /// The file name of the software GPU, which lies beside the driver library.
 pub const SOFT_GPU_LIBRARY: &str = "libcuprous_soft_gpu.so";
 /// The variables that hide devices: HIP's two, then that of the runtime below it.
 pub const DEVICE_FILTERS: [&str; 3] =
     ["HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"];
-const SOFT_GPU_SETTINGS: [&str; 2] = ["CUPROUS_SOFT_DEVICES", "CUPROUS_SOFT_HIP_VERSION"];
+/// Makes HIP report another processor.
+pub const OVERRIDE_VARIABLE: &str = "HSA_OVERRIDE_GFX_VERSION";
+const SOFT_GPU_SETTINGS: [&str; 3] =
+    ["CUPROUS_SOFT_DEVICES", "CUPROUS_SOFT_HIP_VERSION", OVERRIDE_VARIABLE];
 
 /// HIP 6.0 takes one of the hidden kernel arguments for an explicit one.
 const OLDEST_VERSION: Version = Version(runtime_version(6, 1));
@@ -116,7 +122,10 @@ impl Hip {
         Self::start(library, path).map_err(|fault| match fault {
             OpenError::NoDevice { .. } => {
                 let variables = DEVICE_FILTERS[..2].iter().chain(&SOFT_GPU_SETTINGS).copied();
-                OpenError::SoftGpuHidden { variables: variables.filter(is_set).collect() }
+                let mut variables: Vec<_> = variables.filter(is_set).collect();
+                // Then it is a list of too many GPUs.
+                variables.extend(variables.is_empty().then_some(DeviceChoice::VARIABLE));
+                OpenError::SoftGpuHidden { variables }
             }
             fault => fault,
         })

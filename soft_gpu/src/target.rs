@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use crate::machine::Processor;
 use crate::machine::Processor::*;
 
-pub(crate) const OVERRIDE_VARIABLE: &str = "HSA_OVERRIDE_GFX_VERSION";
+pub(crate) use hip_api::OVERRIDE_VARIABLE;
 
 /// What `e_flags` says of a feature.
 const UNSUPPORTED: u32 = 0;

@@ -11,9 +11,10 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use crate::{Cuda, Outcome, lock, process, program_source, soft_gpu_library, target_dir, tools};
-
-const USUAL_PROCESSOR: &str = "gfx1100";
+use crate::{
+    Cuda, Outcome, USUAL_PROCESSOR, lock, process, program_source, soft_gpu_library, target_dir,
+    tools,
+};
 
 /// `nvcc SOURCE FLAGS…`: with no flags, a program as a user would build it.
 pub fn nvcc(cuda: Cuda, source: &Path, flags: &[&str]) -> PathBuf {

@@ -3,13 +3,14 @@
 mod hardware;
 mod variables;
 
+use std::env;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
 use compile_worker::Limits;
-use hip_api::{DeviceChoice, Hip, OpenError, SOFT_GPU_LIBRARY};
+use hip_api::{DeviceChoice, Hip, OVERRIDE_VARIABLE, OpenError, SOFT_GPU_LIBRARY};
 use kernel_abi::{Capability, MatrixPath, Setting, SharedOverflow};
 use kernel_cache::{Cache, Error, LIMIT_VARIABLE};
 use llvm_backend::TARGETS;
@@ -118,7 +119,10 @@ pub(super) fn chosen_device() -> Result<String> {
         })?;
     hardware::check_supported(&selection.hip)?;
     let reason = selection.fallback_reason.map_or("", |_| ", since there is no usable AMD GPU");
-    Ok(format!("programs run on {}{reason}", devices(&selection.hip)))
+    let renamed = env::var(OVERRIDE_VARIABLE).ok().filter(|version| !version.is_empty());
+    let renamed =
+        renamed.map_or(String::new(), |it| format!(", named by {OVERRIDE_VARIABLE}={it}"));
+    Ok(format!("programs run on {}{renamed}{reason}", devices(&selection.hip)))
 }
 
 fn devices(hip: &Hip) -> String {

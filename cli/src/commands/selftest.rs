@@ -17,7 +17,8 @@ use crate::layout::{self, DRIVER_LIBRARY, SUITE};
 
 /// Check this machine's GPU against the PTX manual, and write a report
 ///
-/// Exits with 0 if every result is right. The GPU is the one that $CUPROUS_DEVICE selects.
+/// Exits with 0 if every result is right. The GPU is the first that $CUPROUS_DEVICE selects; for
+/// another, set $HIP_VISIBLE_DEVICES.
 #[derive(clap::Args)]
 pub struct Args {
     /// Where the report goes
@@ -37,7 +38,10 @@ pub fn run(Args { report: path, family: chosen }: Args) -> Result<ExitCode> {
         ensure!(known.contains(family), "`{family}` is not one of {}", known.join(", "));
     }
     let families = if chosen.is_empty() { known } else { chosen };
-    eprintln!("{}", doctor::chosen_device()?);
+    eprintln!(
+        "{}\nThe first GPU is tested; HIP_VISIBLE_DEVICES chooses another.",
+        doctor::chosen_device()?
+    );
 
     let cannot_write = || format!("cannot write {}", path.display());
     let mut report = File::create(&path).with_context(cannot_write)?;

@@ -77,6 +77,23 @@ void wideOr(Instruction &inst) {
     }
 }
 
+// A test for the overflow of a wide sum or difference becomes its last carry. If one high word is zero
+// and the other is itself a sum, as a product's is, the two sums merge and that carry is another.
+void overflow(Instruction &inst) {
+    if (inst.getType()->getScalarSizeInBits() != 64)
+        return;
+    Value *x = inst.getOperand(0), *y = inst.getOperand(1);
+    auto hasUser = [](Value *value, auto pattern) {
+        return any_of(value->users(), [&](User *user) { return match(user, pattern); });
+    };
+    bool isTested = hasUser(&inst, m_c_ICmp(m_Value(), m_CombineOr(m_Specific(x), m_Specific(y)))) ||
+                    (match(y, m_One()) && (hasUser(&inst, m_ICmp(m_Value(), m_Zero())) ||
+                                           (!isa<Constant>(x) && hasUser(x, m_ICmp(m_Value(), m_AllOnes())))));
+    for (unsigned operand : {0, 1})
+        if (isTested && computeKnownBits(inst.getOperand(operand), inst.getDataLayout()).countMinLeadingZeros() >= 32)
+            hide(inst, operand);
+}
+
 // `+0 - x` becomes a negation, which gives -0 for +0.
 void subtraction(Instruction &inst) {
     if (hasZero(inst.getOperand(0), false))
@@ -157,6 +174,10 @@ void cuprous_avoid_miscompiles(Function &function) {
         case Instruction::URem:
         case Instruction::SRem:
             division(inst);
+            break;
+        case Instruction::Add:
+        case Instruction::Sub:
+            overflow(inst);
             break;
         case Instruction::Or:
             wideOr(inst);

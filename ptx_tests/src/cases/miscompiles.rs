@@ -15,6 +15,7 @@ pub fn forms() -> Vec<Form> {
         vec![or_with_a_half_of_ones(), narrow_leading_zeros(), negative_zero_in_a_pair()];
     forms.extend(subtractions_from_zero());
     forms.extend(small_quotients());
+    forms.extend(overflows_after_a_product());
     forms
 }
 
@@ -32,6 +33,25 @@ pub fn half_product_in_a_sum() -> Program {
 fn or_with_a_half_of_ones() -> Form {
     let text = "cvt.rn.f64.u32 %rd0, $a; cvt.u64.u32 $d, $b; not.b64 $d, $d; or.b64 $d, $d, %rd0";
     Form::statements(text.to_owned(), &[B64], &[U32, U32], |[a, b, ..]| [(a as f64).to_bits() | !b])
+}
+
+/// The other operand has no high word.
+fn overflows_after_a_product() -> [Form; 3] {
+    let form = |test: &str, model: fn(u64, u64) -> (u64, bool)| {
+        let text = format!(
+            "mul.lo.u64 %rd0, $a, $b; cvt.u64.u32 %rd1, $c; \
+             {{ .reg .pred over; {test} selp.u32 $q, 1, 0, over; }} mov.b64 $d, %rd2"
+        );
+        Form::statements(text, &[U64, U32], &[U64, U64, U32], move |[a, b, c, ..]| {
+            let (result, overflows) = model(a.wrapping_mul(b), c);
+            [result, overflows.into()]
+        })
+    };
+    [
+        form("add.u64 %rd2, %rd0, %rd1; setp.lt.u64 over, %rd2, %rd0;", u64::overflowing_add),
+        form("sub.u64 %rd2, %rd0, %rd1; setp.gt.u64 over, %rd2, %rd0;", u64::overflowing_sub),
+        form("add.u64 %rd2, %rd0, 1; setp.eq.u64 over, %rd2, 0;", |x, _| x.overflowing_add(1)),
+    ]
 }
 
 fn narrow_leading_zeros() -> Form {

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use system_tests::{program, program_files};
-use test_support::{Cuda, OTHER_PROCESSORS, Outcome, Sandbox, decode_log, dist};
+use test_support::{Cuda, OTHER_PROCESSORS, Outcome, Sandbox, decode_log, dist, process};
 
 use crate::setup::catalog;
 
@@ -19,7 +19,9 @@ pub fn run(seed: u64) -> Result<()> {
     };
     let failed: Vec<_> = OTHER_PROCESSORS.par_iter().filter(|it| !passes(it)).copied().collect();
     ensure!(failed.is_empty(), "not all passes on {}", failed.join(" and "));
-    Ok(())
+    let mut witnesses = process::cargo();
+    witnesses.args(["test", "--package", "soft_gpu"]).env("CUPROUS_SOFT_ALL_CASES", "1");
+    process::run(&mut witnesses)
 }
 
 fn everything_on(processor: &str, seed: u64) -> Result<String> {

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::cured_by;
 
 const PREFIX: &str = "CUPROUS_";
-const NAMES: [&str; 18] = [
+const NAMES: [&str; 19] = [
     "CACHE_DIR",
     "CACHE_SIZE",
     "COMPILE_TIMEOUT",
@@ -18,6 +18,7 @@ const NAMES: [&str; 18] = [
     "LOG",
     "MATRIX",
     "SHARED_OVERFLOW",
+    "SOFT_ALL_CASES",
     "SOFT_APPROXIMATION_SEED",
     "SOFT_DECODE_LOG",
     "SOFT_DEVICES",
