@@ -1,8 +1,8 @@
 //! Holds the software GPU's decoder to `llvm-mc`, on the instructions that were really executed.
 //!
 //! The software GPU logs each one as the text that it decoded, the processor and the bytes that it
-//! read. It has understood them if LLVM assembles that text to those bytes, or to what it makes of
-//! them itself.
+//! read. It has understood them if LLVM assembles that text to those bytes, or itself prints them
+//! as that text.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -43,11 +43,12 @@ fn check_processor(processor: &str, ours: &[&str]) -> Result<usize> {
     let unlike: Vec<_> =
         pairs.filter(|(ours, theirs)| encoding(ours) != encoding(theirs)).collect();
     // Later releases of LLVM, such as Triton's, put another value in the field of an absent operand.
+    // And some bits that the code generator sets have no text.
     let bytes: Vec<_> = unlike.iter().filter_map(|(ours, _)| encoding(ours)).collect();
     let rewritten =
         llvm_mc(processor, "-disassemble", &bytes).context("with the bytes that were executed")?;
     let disagreements: String = (unlike.iter().zip(rewritten))
-        .filter(|((_, theirs), rewritten)| encoding(theirs) != encoding(rewritten))
+        .filter(|((_, theirs), rewritten)| theirs.split(';').next() != rewritten.split(';').next())
         .map(|((ours, theirs), _)| format!("\ndecoder: {ours}\nllvm-mc: {}", theirs.trim()))
         .collect();
     ensure!(disagreements.is_empty(), "the decoder and llvm-mc disagree:{disagreements}");
@@ -89,6 +90,13 @@ mod tests {
         };
         assert!(check_lines(&log("v_cmp_eq_u32_e64 s0, 0, v169")).is_ok());
         assert!(check_lines(&log("v_cmp_eq_u32_e64 s0, 0, v168")).is_err());
+    }
+
+    #[test]
+    fn bits_that_have_no_text_may_differ() {
+        let bytes = "gfx90a ; encoding: [0x00,0xc0,0xa0,0xe0,0x00,0x00,0x00,0x00]";
+        assert!(check_lines(&format!("buffer_wbl2 ; {bytes}")).is_ok());
+        assert!(check_lines(&format!("buffer_invl2 ; {bytes}")).is_err());
     }
 
     #[test]
