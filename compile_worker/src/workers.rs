@@ -63,7 +63,11 @@ impl Workers {
                 Ok(answer) => {
                     turn.worker = Some(worker);
                     let (compiled, time) = (answer?, clock.elapsed().as_millis());
-                    tracing::info!("compiled `{}` in {time} ms", request.kernel);
+                    tracing::info!(
+                        "compiled `{}` in {time} ms, for {}",
+                        request.kernel,
+                        request.target
+                    );
                     return Ok(compiled);
                 }
                 Err(fault) => fault,

@@ -26,14 +26,19 @@ namespace {
 // These take time, and the benchmark's kernels are leaner without them.
 constexpr StringLiteral UNWANTED[] = {"Straight line strength reduction", "Nary reassociation"};
 
+// This one takes quadratic time, and saves at most a tenth of the instructions.
+constexpr StringLiteral FOR_SMALL_KERNELS = "SI Peephole SDWA";
+constexpr unsigned MOST_IN_SMALL_KERNEL = 16000;
+
 // Edits the target's passes as it adds them.
 struct Pipeline final : legacy::PassManager {
+    bool isSmall = true;
     bool parted = false, replaced = false, keepsWaits = false;
     AsmPrinter *printer = nullptr;
 
     void add(Pass *pass) override {
         StringRef name = pass->getPassName();
-        if (is_contained(UNWANTED, name)) {
+        if (is_contained(UNWANTED, name) || (name == FOR_SMALL_KERNELS && !isSmall)) {
             delete pass;
             return;
         }
@@ -74,6 +79,7 @@ extern "C" LLVMMemoryBufferRef cuprous_generate(LLVMTargetMachineRef machine, LL
     SmallString<0> file;
     raw_svector_ostream out(file);
     Pipeline pipeline;
+    pipeline.isSmall = unwrap(module)->getInstructionCount() <= MOST_IN_SMALL_KERNEL;
     pipeline.add(cuprous_eviction_advice(unwrap(module)->getContext()));
     auto type = kind == LLVMAssemblyFile ? CodeGenFileType::AssemblyFile : CodeGenFileType::ObjectFile;
     if (reinterpret_cast<TargetMachine *>(machine)->addPassesToEmitFile(pipeline, out, nullptr, type))

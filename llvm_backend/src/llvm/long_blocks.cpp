@@ -10,6 +10,8 @@
 
 using namespace llvm;
 
+bool cuprous_is_product(const Value *value);
+
 namespace {
 
 // Pieces of 2,000 instructions made unrolled matrix products spill twice as much.
@@ -19,9 +21,7 @@ constexpr size_t MOST_INSTRUCTIONS = 8000, MOST_STORES = 128;
 constexpr size_t MOST_AMONG_INTEGER_PRODUCTS = 300;
 
 bool isIntegerProduct(const Instruction &inst) {
-    auto *call = dyn_cast<IntrinsicInst>(&inst);
-    StringRef name = call ? call->getCalledFunction()->getName() : "";
-    return name.starts_with("llvm.amdgcn.wmma.i32.") || name.starts_with("llvm.amdgcn.mfma.i32.");
+    return cuprous_is_product(&inst) && inst.getType()->isIntOrIntVectorTy(32);
 }
 
 // These pieces stay in one block, where instruction selection sees them together.

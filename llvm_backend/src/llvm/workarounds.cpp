@@ -16,6 +16,13 @@
 using namespace llvm;
 using namespace PatternMatch;
 
+// Whether it is an instruction of a matrix unit.
+bool cuprous_is_product(const Value *value) {
+    auto *call = dyn_cast<IntrinsicInst>(value);
+    StringRef name = call ? call->getCalledFunction()->getName() : "";
+    return name.starts_with("llvm.amdgcn.wmma.") || name.starts_with("llvm.amdgcn.mfma.");
+}
+
 namespace {
 
 // The same value, from assembly that is empty.
@@ -133,17 +140,12 @@ void extremum(Instruction &inst) {
 // The matrix unit writes every lane even if none is active. Yet LLVM moves one into the branch that uses its
 // result, and drops the jump over a short block that holds one. It does neither to convergent assembly.
 void product(Instruction &inst) {
-    auto isProduct = [](Value *value) {
-        auto *call = dyn_cast<IntrinsicInst>(value);
-        StringRef name = call ? call->getCalledFunction()->getName() : "";
-        return name.starts_with("llvm.amdgcn.wmma.") || name.starts_with("llvm.amdgcn.mfma.");
-    };
     auto goesOn = [&](User *user) {
         // One that runs for the whole wave has registers of its own.
         return match(user, m_Intrinsic<Intrinsic::amdgcn_strict_wwm>()) ||
-               (isProduct(user) && cast<Instruction>(user)->getParent() == inst.getParent());
+               (cuprous_is_product(user) && cast<Instruction>(user)->getParent() == inst.getParent());
     };
-    if (!isProduct(&inst) || any_of(inst.users(), goesOn))
+    if (!cuprous_is_product(&inst) || any_of(inst.users(), goesOn))
         return;
     IRBuilder<> b(inst.getNextNode());
     CallInst *pinned = throughAssembly(b, &inst, "=v,0");

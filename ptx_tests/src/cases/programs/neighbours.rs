@@ -73,7 +73,7 @@ fn entering_a_loop_apart((whole, part, all_meet, _): Parting) -> Program {
     Program::new(
         format!("the halves of {whole} enter a loop at different places"),
         body,
-        move |thread| [if thread.index < part { 12_22_32 } else { 1_11_21 }],
+        move |thread| [if thread.index < part { 122_232 } else { 11_121 }],
     )
     .launching(1, 2 * part)
 }
