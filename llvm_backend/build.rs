@@ -24,6 +24,7 @@ fn main() {
         "src/llvm/optimise.cpp",
         "src/llvm/shuffles.cpp",
         "src/llvm/sites.cpp",
+        "src/llvm/spirv.cpp",
         "src/llvm/structuriser.cpp",
         "src/llvm/waits.cpp",
         "src/llvm/workarounds.cpp",

@@ -5,6 +5,7 @@ mod commands;
 mod inputs;
 mod layout;
 mod misspelling;
+mod spirv_options;
 
 use std::process::ExitCode;
 

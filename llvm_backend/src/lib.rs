@@ -1,5 +1,5 @@
 //! Takes a module that `ptx_ir` has lowered, through LLVM's optimiser, code generator and linker,
-//! to an AMDGPU code object. All of that runs in this process.
+//! to an AMDGPU code object. All of that runs in this process. [`spirv`] writes SPIR-V instead.
 
 #![deny(unsafe_code)]
 
@@ -8,6 +8,7 @@ mod emit;
 #[allow(unsafe_code)]
 mod llvm;
 mod pipeline;
+pub mod spirv;
 mod target;
 
 use kernel_abi::{CompileError, CompiledKernel, Slot};

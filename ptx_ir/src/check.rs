@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use ptx_parser::ast::Item;
+use ptx_parser::ast::{Function, Item};
 use ptx_parser::{Diagnostic, Fault};
 
-use crate::ir::Module;
+use crate::ir::{Module, Options};
 use crate::names::{Declarations, Root};
-use crate::pipeline::{self, CHECKING_PASSES, PASSES, Pass};
+use crate::pipeline::{self, CHECKING_PASSES, PASSES};
 use crate::refusal::{in_order, invalid};
 
 #[derive(Debug, Default)]
@@ -27,24 +27,47 @@ pub struct Verdict {
 
 /// Whether all of the text is valid PTX. What is valid but not translated is no fault here.
 pub fn validate(text: &str) -> Report {
-    check(text, CHECKING_PASSES, |_| Ok(()), |fault| fault.kind != Fault::Unsupported)
+    check(text, |fault| fault.kind != Fault::Unsupported)
 }
 
 /// As [`validate`], with what is not translated as a fault too.
 pub(crate) fn validate_fully(text: &str) -> Report {
-    check(text, CHECKING_PASSES, |_| Ok(()), |_| true)
+    check(text, |_| true)
 }
 
 /// Translates each kernel, and shows `judge` those that come through, which it may still refuse.
 pub fn translate_all(text: &str, judge: impl FnMut(&Module) -> Result<(), String>) -> Report {
-    check(text, PASSES, judge, |_| true)
+    translate_all_for(Options::default(), text, judge)
 }
 
-fn check(
+/// As [`translate_all`], for one GPU.
+pub fn translate_all_for(
+    options: Options,
     text: &str,
-    passes: &[Pass],
     mut judge: impl FnMut(&Module) -> Result<(), String>,
+) -> Report {
+    each_kernel(text, |_| true, |text, declarations, kernel| {
+        let (module, mut faults) =
+            pipeline::run(PASSES, options, text, declarations, Root::Kernel(kernel));
+        if let Some(Err(cause)) = module.as_ref().filter(|_| faults.is_empty()).map(&mut judge) {
+            let message = format!("the kernel does not fit the GPU: {cause}");
+            faults.push(Diagnostic { kind: Fault::Unsupported, ..invalid(kernel.name.span, message) });
+        }
+        (module, faults)
+    })
+}
+
+fn check(text: &str, counts: fn(&Diagnostic) -> bool) -> Report {
+    each_kernel(text, counts, |text, declarations, kernel| {
+        pipeline::run(CHECKING_PASSES, Options::default(), text, declarations, Root::Kernel(kernel))
+    })
+}
+
+/// `translate` gives what [`pipeline::run`] does.
+pub(crate) fn each_kernel(
+    text: &str,
     counts: fn(&Diagnostic) -> bool,
+    mut translate: impl for<'a> FnMut(&'a str, &'a Declarations<'a>, &'a Function<'a>) -> (Option<Module>, Vec<Diagnostic>),
 ) -> Report {
     let syntax = match ptx_parser::parse_module(text) {
         Ok(syntax) => syntax,
@@ -57,19 +80,10 @@ fn check(
             Ok(kernel) => kernel,
             Err(fault) => return vec![fault],
         };
-        let (module, mut faults) =
-            pipeline::run(passes, Default::default(), text, &declarations, Root::Kernel(kernel));
+        let (module, faults) = translate(text, &declarations, kernel);
         reached.extend(
             module.iter().flat_map(|module| module.functions.values()).map(|f| f.name.clone()),
         );
-        if let Some(Err(cause)) = module.filter(|_| faults.is_empty()).map(|module| judge(&module))
-        {
-            let message = format!("the kernel does not fit the GPU: {cause}");
-            faults.push(Diagnostic {
-                kind: Fault::Unsupported,
-                ..invalid(kernel.name.span, message)
-            });
-        }
         faults
     };
     // A few faults of the whole module are enough to condemn each kernel.

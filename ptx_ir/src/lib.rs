@@ -3,7 +3,7 @@
 //!
 //! [`index`] serves the driver, which loads a module without translating it. [`translate`] serves
 //! the compile worker, one kernel at a time. [`check`] reports on a whole module.
-//! `pipeline.rs` lists the passes.
+//! `pipeline.rs` lists the passes, and [`opencl`] adds those for SPIR-V.
 
 #![forbid(unsafe_code)]
 
@@ -15,6 +15,7 @@ pub mod index;
 pub mod ir;
 mod layout;
 mod names;
+pub mod opencl;
 mod passes;
 mod pipeline;
 mod place;

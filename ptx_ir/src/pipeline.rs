@@ -11,7 +11,7 @@ use crate::{Places, verify};
 
 pub(crate) struct Pass {
     pub name: &'static str,
-    run: fn(&mut Module) -> Result<(), Vec<Diagnostic>>,
+    pub run: fn(&mut Module) -> Result<(), Vec<Diagnostic>>,
     /// What no instruction may be once the pass has run.
     pub removes: fn(&Op) -> bool,
 }
@@ -69,11 +69,14 @@ pub fn translate_for(
     text: &str,
     kernel: &str,
 ) -> Result<Module, CompileError> {
-    translate_with(PASSES, options, text, kernel).map_err(|faults| {
+    translate_with(PASSES, options, text, kernel)
+        .map_err(|faults| compile_error(faults, source_name, text))
+}
+
+pub(crate) fn compile_error(faults: Vec<Diagnostic>, source_name: &str, text: &str) -> CompileError {
         let is_internal = faults.iter().any(|fault| fault.kind == Fault::Internal);
         let message = Refusal::new(&in_order(faults), source_name, text).to_string();
         if is_internal { CompileError::Internal(message) } else { CompileError::Refused(message) }
-    })
 }
 
 fn translate_with(

@@ -79,6 +79,8 @@ pub struct Variable<'a> {
     pub linkage: Option<Linkage>,
     pub space: StateSpace,
     pub managed: bool,
+    /// Whether a parameter has `.ptr`.
+    pub is_pointer: bool,
     pub align: Option<u64>,
     pub vector: Option<Vector>,
     pub ty: Type,

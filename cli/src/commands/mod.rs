@@ -25,6 +25,8 @@ pub enum Command {
     /// Compile kernels for libcuda.so.1, which starts this itself
     #[command(hide = true)]
     Worker,
+    #[command(hide = true)]
+    SpirvWorker(compile::spirv::WorkerArgs),
 }
 
 impl Command {
@@ -39,6 +41,7 @@ impl Command {
             Self::Selftest(args) => selftest::run(args),
             Self::Describe(args) => describe::run(args),
             Self::Worker => worker::run(),
+            Self::SpirvWorker(args) => compile::spirv::work(args),
         }
     }
 }

@@ -87,7 +87,10 @@ impl<'m> Emitter<'_, 'm> {
                 self.if_constant(args[0], self.platform.opaque(self, args[0])),
             ),
             FloatOp::Division(step) => self.platform.division_step(self, step, args),
-            FloatOp::Div | FloatOp::Sqrt | FloatOp::Copy => unreachable!("`ptx_ir` expands {op:?}"),
+            // These two are left only where the platform rounds them correctly.
+            FloatOp::Div => arithmetic(LLVMFDiv),
+            FloatOp::Sqrt => intrinsic("sqrt", args),
+            FloatOp::Copy => unreachable!("`ptx_ir` expands {op:?}"),
         }
     }
 

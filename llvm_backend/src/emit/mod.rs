@@ -10,6 +10,7 @@ mod function;
 mod integer;
 mod memory;
 mod platform;
+mod spirv;
 mod variables;
 
 use std::collections::HashMap;
@@ -17,6 +18,7 @@ use std::collections::HashMap;
 use cranelift_entity::PrimaryMap;
 use kernel_abi::Signature;
 use ptx_ir::ir::{self, FunctionId, Op, Query, VariableId};
+use ptx_ir::opencl;
 
 pub(crate) use amdgpu::table_slots;
 pub(crate) use variables::address_table_name;
@@ -39,6 +41,10 @@ struct Unit<'u, 'm> {
 
 pub(crate) fn module(source: &ir::Module, target: &Target, code: &Module) {
     kernel(source, &amdgpu::Amdgpu::new(source, target, code), code);
+}
+
+pub(crate) fn spirv_kernel(source: &opencl::Kernel, code: &Module) {
+    kernel(&source.module, &spirv::Spirv { kernel: source, code }, code);
 }
 
 /// Adds a kernel and all that it reaches to `code`.

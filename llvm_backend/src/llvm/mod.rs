@@ -7,6 +7,7 @@
 mod builder;
 mod module;
 mod session;
+pub mod spirv;
 mod value;
 
 use std::ffi::{CStr, CString, c_char};

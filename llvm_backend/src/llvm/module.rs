@@ -257,7 +257,7 @@ impl Drop for Module {
     }
 }
 
-fn attribute_kind(name: &str) -> u32 {
+pub(super) fn attribute_kind(name: &str) -> u32 {
     // SAFETY: the name has the length given.
     let kind = unsafe { LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()) };
     assert_ne!(kind, 0, "LLVM has no attribute `{name}`");

@@ -56,7 +56,6 @@ impl Session {
     }
 
     pub fn machine(&mut self, processor: &str, features: &str) -> Result<Machine<'_>, String> {
-        let (mut target, mut message) = (null_mut(), null_mut());
         // SAFETY: the session's lock covers the global state, initialising twice is harmless, and
         // each string outlives its call.
         unsafe {
@@ -73,15 +72,29 @@ impl Session {
                     c"".as_ptr(),
                 );
             }
-            if LLVMGetTargetFromTriple(TRIPLE.as_ptr(), &mut target, &mut message) != 0 {
+        }
+        self.machine_for(TRIPLE, (processor, features), LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault)
+    }
+
+    /// The triple's target must have been initialised.
+    pub(super) fn machine_for(
+        &self,
+        triple: &CStr,
+        (processor, features): (&str, &str),
+        level: LLVMCodeGenOptLevel,
+    ) -> Result<Machine<'_>, String> {
+        let (mut target, mut message) = (null_mut(), null_mut());
+        // SAFETY: the lock is held, and each string outlives its call.
+        unsafe {
+            if LLVMGetTargetFromTriple(triple.as_ptr(), &mut target, &mut message) != 0 {
                 return Err(take_message(message));
             }
             let raw = LLVMCreateTargetMachine(
                 target,
-                TRIPLE.as_ptr(),
+                triple.as_ptr(),
                 c_string(processor).as_ptr(),
                 c_string(features).as_ptr(),
-                LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
+                level,
                 LLVMRelocMode::LLVMRelocPIC,
                 LLVMCodeModel::LLVMCodeModelDefault,
             );
@@ -107,7 +120,7 @@ impl Session {
 
 /// A code generator for one processor.
 pub struct Machine<'s> {
-    raw: LLVMTargetMachineRef,
+    pub(super) raw: LLVMTargetMachineRef,
     _session: &'s Session,
 }
 
@@ -116,7 +129,8 @@ impl Machine<'_> {
         let module = Module::new(name);
         // SAFETY: the machine and the module are live, and the module copies the layout.
         unsafe {
-            LLVMSetTarget(module.raw, TRIPLE.as_ptr());
+            let triple = take_message(LLVMGetTargetMachineTriple(self.raw));
+            LLVMSetTarget(module.raw, c_string(&triple).as_ptr());
             let layout = LLVMCreateTargetDataLayout(self.raw);
             LLVMSetModuleDataLayout(module.raw, layout);
             LLVMDisposeTargetData(layout);
@@ -144,14 +158,20 @@ impl Machine<'_> {
             if buffer.is_null() {
                 return Err(take_message(message));
             }
-            let bytes = std::slice::from_raw_parts(
-                LLVMGetBufferStart(buffer).cast::<u8>(),
-                LLVMGetBufferSize(buffer),
-            )
-            .to_vec();
-            LLVMDisposeMemoryBuffer(buffer);
-            Ok(bytes)
+            Ok(take_buffer(buffer))
         }
+    }
+}
+
+/// # Safety
+/// `buffer` must be live, and is not used again.
+pub(super) unsafe fn take_buffer(buffer: LLVMMemoryBufferRef) -> Vec<u8> {
+    // SAFETY: the contract above.
+    unsafe {
+        let start = LLVMGetBufferStart(buffer).cast::<u8>();
+        let bytes = std::slice::from_raw_parts(start, LLVMGetBufferSize(buffer)).to_vec();
+        LLVMDisposeMemoryBuffer(buffer);
+        bytes
     }
 }
 

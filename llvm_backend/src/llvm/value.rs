@@ -34,6 +34,10 @@ handles! {
 }
 
 impl<'m> Type<'m> {
+    pub fn is(self, other: Self) -> bool {
+        self.0 == other.0
+    }
+
     pub fn vector(self, lanes: u32) -> Self {
         // SAFETY: a handle is valid while its module lives.
         Self::new(unsafe { LLVMVectorType(self.0, lanes) })

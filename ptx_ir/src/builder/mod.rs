@@ -14,6 +14,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use kernel_abi::Stop;
 use ptx_parser::Span;
 
+pub(crate) use self::choice::Arm;
 use crate::ir::*;
 
 pub(crate) type Variables = PrimaryMap<VariableId, Variable>;

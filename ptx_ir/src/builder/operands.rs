@@ -110,7 +110,7 @@ impl Builder<'_> {
     }
 
     /// A place in three dimensions as one number, x fastest.
-    fn linear(&self, id: fn(Axis) -> Query, size: fn(Axis) -> Query) -> Value {
+    pub fn linear(&self, id: fn(Axis) -> Query, size: fn(Axis) -> Query) -> Value {
         let widen =
             |outer, axis| self.add(self.mul(outer, self.query(size(axis))), self.query(id(axis)));
         [Axis::Y, Axis::X].into_iter().fold(self.query(id(Axis::Z)), widen)

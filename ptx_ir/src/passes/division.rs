@@ -14,7 +14,17 @@ use crate::builder::Builder;
 use crate::ir::Comparison::{Gt, Le, Lt};
 use crate::ir::*;
 
+/// How to get each result in the nearest mode.
+pub(crate) struct Nearest {
+    pub quotient: fn(&Builder, Value, Value) -> Value,
+    pub root: fn(&Builder, Value) -> Value,
+}
+
 pub(crate) fn run(module: &mut Module) -> Outcome {
+    expand(module, Nearest { quotient: nearest_quotient, root: nearest_root })
+}
+
+pub(crate) fn expand(module: &mut Module, nearest: Nearest) -> Outcome {
     rewrite(module, |b, _, inst| {
         let Op::Float(op @ (FloatOp::Div | FloatOp::Sqrt), mode) = inst.op else {
             b.keep(inst);
@@ -23,16 +33,16 @@ pub(crate) fn run(module: &mut Module) -> Outcome {
         let ftz = mode.subnormals == Subnormals::Flush;
         let arg = |index: usize| b.flush_if(ftz, inst.args[index]);
         let result = match op {
-            FloatOp::Div => b.flush_if(ftz, quotient(b, arg(0), arg(1), mode.rounding)),
-            _ => root(b, arg(0), mode.rounding),
+            FloatOp::Div => b.flush_if(ftz, quotient(b, &nearest, arg(0), arg(1), mode.rounding)),
+            _ => root(b, &nearest, arg(0), mode.rounding),
         };
         b.replace(inst.results[0], result);
         Ok(())
     })
 }
 
-fn quotient(b: &Builder, dividend: Value, divisor: Value, rounding: Rounding) -> Value {
-    let nearest = nearest_quotient(b, dividend, divisor);
+fn quotient(b: &Builder, nearest: &Nearest, dividend: Value, divisor: Value, rounding: Rounding) -> Value {
+    let nearest = (nearest.quotient)(b, dividend, divisor);
     if rounding == Rounding::Nearest {
         return nearest;
     }
@@ -47,8 +57,8 @@ fn quotient(b: &Builder, dividend: Value, divisor: Value, rounding: Rounding) ->
     b.select(is_regular, by_residual(b, nearest, residual, rounding), nearest)
 }
 
-fn root(b: &Builder, x: Value, rounding: Rounding) -> Value {
-    let nearest = nearest_root(b, x);
+fn root(b: &Builder, nearest: &Nearest, x: Value, rounding: Rounding) -> Value {
+    let nearest = (nearest.root)(b, x);
     if rounding == Rounding::Nearest {
         return nearest;
     }
@@ -87,7 +97,7 @@ fn nearest_quotient(b: &Builder, dividend: Value, divisor: Value) -> Value {
     f.apply(FloatOp::Division(DivisionStep::FixUp), &[rounded, divisor, dividend])
 }
 
-fn nearest_root(b: &Builder, x: Value) -> Value {
+pub(crate) fn nearest_root(b: &Builder, x: Value) -> Value {
     let f = b.ieee();
     // Below the threshold a residual could underflow, so the work is done on a larger number.
     let (threshold, half_shift) = if b.ty(x) == Ty::F64 { (-767, 128) } else { (-96, 16) };

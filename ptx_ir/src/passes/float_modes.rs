@@ -23,8 +23,16 @@ pub(crate) fn run(module: &mut Module) -> Outcome {
     let wanted =
         |subnormals| module.instructions().any(|(f, inst)| f32_subnormals(f, inst) == subnormals);
     let flushes_f32 = wanted(Subnormals::Flush) && !wanted(Subnormals::Keep);
-    module.flushes_f32 = flushes_f32;
+    run_in_mode(module, flushes_f32)
+}
 
+/// For hardware that has no mode.
+pub(crate) fn flush_by_hand(module: &mut Module) -> Outcome {
+    run_in_mode(module, false)
+}
+
+fn run_in_mode(module: &mut Module, flushes_f32: bool) -> Outcome {
+    module.flushes_f32 = flushes_f32;
     let mut flushed = HashSet::new();
     rewrite(module, |b, function, inst| {
         match inst.op {

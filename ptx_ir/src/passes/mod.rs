@@ -22,10 +22,10 @@ use crate::ir::{FunctionId, Inst, Module};
 use crate::refusal::{Result, none_of};
 
 /// What a pass gives: nothing, or every reason to refuse the kernel.
-type Outcome = Result<(), Vec<ptx_parser::Diagnostic>>;
+pub(crate) type Outcome = Result<(), Vec<ptx_parser::Diagnostic>>;
 
 /// Hands each instruction of the module to `rewrite`, which emits what is to stand in its place.
-fn rewrite(
+pub(crate) fn rewrite(
     module: &mut Module,
     mut rewrite: impl FnMut(&Builder, FunctionId, Inst) -> Result<()>,
 ) -> Outcome {

@@ -17,7 +17,7 @@ pub(crate) fn run(module: &mut Module) -> Outcome {
     Ok(())
 }
 
-pub(super) fn construct(function: &mut Function) {
+pub(crate) fn construct(function: &mut Function) {
     let cfg = Cfg::new(function);
     for (_, data) in function.blocks.iter_mut().filter(|(block, _)| !cfg.reaches(*block)) {
         *data = BlockData::default();

@@ -51,12 +51,14 @@ pub(super) fn attributes(input: &mut Input) -> Parsed<bool> {
 fn qualifiers<'a>(input: &mut Input<'a>, linkage: Option<Linkage>) -> Parsed<Variable<'a>> {
     let space = expect("a declaration", choice).parse_next(input)?;
     let (mut managed, mut align, mut vector, mut ty) = (false, None, None, None);
+    let mut is_pointer = false;
     while peek(input) == Some('.') {
         if let Some(bytes) = opt(preceded(directive("align"), count)).parse_next(input)? {
             align = Some(bytes);
         } else if opt(directive("attribute")).parse_next(input)?.is_some() {
             managed |= attributes(input)?;
         } else if opt(directive("ptr")).parse_next(input)?.is_some() {
+            is_pointer = true;
             // Hints about what the parameter points to, not about the parameter.
             (opt(choice::<StateSpace>), opt((directive("align"), count))).parse_next(input)?;
         } else if let Some(found) = opt(choice).parse_next(input)? {
@@ -71,6 +73,7 @@ fn qualifiers<'a>(input: &mut Input<'a>, linkage: Option<Linkage>) -> Parsed<Var
         linkage,
         space,
         managed,
+        is_pointer,
         align,
         vector,
         ty: ty.ok_or_else(|| here(input, ErrorKind::Expected("a type")))?,

@@ -7,8 +7,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use anyhow::Result;
 use fatbin::{Inventory, Ptx};
 use indicatif::ProgressBar;
-use kernel_abi::Capability;
+use kernel_abi::{Capability, MatrixPath};
+use llvm_backend::{TARGETS, Target};
 use ptx_ir::check::{self, Verdict};
+use ptx_ir::opencl::{self, Device};
 use ptx_parser::{Diagnostic, MOST_SHOWN};
 use rayon::prelude::*;
 
@@ -16,8 +18,18 @@ use super::libraries;
 use super::report::{Fault, File, Kernel, Library, Module};
 use crate::inputs::{self, Group, Input};
 
+/// What is asked about each kernel.
+#[derive(Clone, Copy)]
+pub enum Question {
+    IsValid,
+    /// On one of AMD's processors, or on all.
+    Runs(Option<&'static Target>),
+    /// To SPIR-V.
+    Translates(Device),
+}
+
 pub struct Examiner<'a> {
-    syntax_only: bool,
+    question: Question,
     capability: Capability,
     /// It counts the files' bytes.
     progress: &'a ProgressBar,
@@ -25,8 +37,12 @@ pub struct Examiner<'a> {
 }
 
 impl<'a> Examiner<'a> {
-    pub fn new(syntax_only: bool, capability: Capability, progress: &'a ProgressBar) -> Self {
-        Self { syntax_only, capability, progress, kernels_translated: AtomicUsize::new(0) }
+    pub fn new(question: Question, capability: Capability, progress: &'a ProgressBar) -> Self {
+        Self { question, capability, progress, kernels_translated: AtomicUsize::new(0) }
+    }
+
+    fn syntax_only(&self) -> bool {
+        matches!(self.question, Question::IsValid)
     }
 
     /// Nothing, for a file in a folder that holds no GPU code.
@@ -43,7 +59,7 @@ impl<'a> Examiner<'a> {
         let bytes = input.read()?;
         let Inventory { images, mut libraries, mut imports } =
             inputs::inventory(bytes.as_deref(), is_named)?;
-        let groups = inputs::groups(path, images, !self.syntax_only);
+        let groups = inputs::groups(path, images, !self.syntax_only());
         let share = size / groups.len().max(1) as u64;
         self.progress.inc(size - share * groups.len() as u64);
 
@@ -52,7 +68,7 @@ impl<'a> Examiner<'a> {
             self.progress.inc(share);
             module
         });
-        if self.syntax_only {
+        if !matches!(self.question, Question::Runs(_)) {
             libraries.clear();
             imports.clear();
         }
@@ -73,13 +89,18 @@ impl<'a> Examiner<'a> {
     }
 
     fn ptx(&self, name: String, Ptx { text, source_name }: Ptx) -> Module {
-        let check::Report { faults, kernels } = match self.syntax_only {
-            true => check::validate(&text),
-            false => check::translate_all(&text, |kernel| self.judge(kernel)),
+        let check::Report { faults, kernels } = match self.question {
+            Question::IsValid => check::validate(&text),
+            Question::Runs(None) => check::translate_all(&text, |kernel| self.judge(kernel, TARGETS)),
+            Question::Runs(Some(target)) => {
+                let options = target.options(MatrixPath::Unit.into());
+                check::translate_all_for(options, &text, |it| self.judge(it, slice::from_ref(target)))
+            }
+            Question::Translates(device) => opencl::translate_all(device, &text, || self.count_kernel()),
         };
         let kernels: Vec<_> = kernels.into_iter().map(|each| kernel(each, &faults)).collect();
         // A fault that no kernel reaches stops nothing, unless it may have hidden them all.
-        let every_fault_counts = self.syntax_only || kernels.is_empty();
+        let every_fault_counts = self.syntax_only() || kernels.is_empty();
         let ok = if every_fault_counts { faults.is_empty() } else { kernels.iter().all(|k| k.ok) };
         Module {
             source: source_name,
@@ -92,10 +113,14 @@ impl<'a> Examiner<'a> {
         }
     }
 
-    fn judge(&self, kernel: &ptx_ir::ir::Module) -> Result<(), String> {
+    fn count_kernel(&self) {
         let count = self.kernels_translated.fetch_add(1, Ordering::Relaxed) + 1;
         self.progress.set_message(format!("{count} kernels"));
-        llvm_backend::TARGETS.iter().try_for_each(|target| target.admits(kernel))
+    }
+
+    fn judge(&self, kernel: &ptx_ir::ir::Module, targets: &[Target]) -> Result<(), String> {
+        self.count_kernel();
+        targets.iter().try_for_each(|target| target.admits(kernel))
     }
 }
 

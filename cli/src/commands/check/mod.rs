@@ -9,14 +9,16 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
-use kernel_abi::Capability;
+use kernel_abi::{Capability, CompileError};
+use llvm_backend::Target;
 use rayon::prelude::*;
 
-use self::examine::Examiner;
+use self::examine::{Examiner, Question};
 use self::report::{Report, Status};
 use crate::inputs;
+use crate::spirv_options::{SPIRV, SpirvOptions};
 
 /// The main thread's, on which the compile worker translates, and as much again for nested jobs.
 const STACK_SIZE: usize = 16 << 20;
@@ -37,12 +39,21 @@ pub struct Args {
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
+
+    /// Check for one processor, such as gfx1100, or for `spirv` [default: every AMD processor]
+    #[arg(long, value_name = "TARGET", conflicts_with = "syntax_only")]
+    gpu: Option<String>,
+
+    #[command(flatten)]
+    spirv: SpirvOptions,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
     // An exit code of 1 is a verdict on the kernels, so no other failure may have it.
     let status = check(&args).unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
+        // One of these is rendered already.
+        let prefix = if error.is::<CompileError>() { "" } else { "error: " };
+        eprintln!("{prefix}{error:#}");
         Status::Error
     });
     Ok(ExitCode::from(status as u8))
@@ -64,18 +75,29 @@ fn check(args: &Args) -> Result<Status> {
     Ok(report.status)
 }
 
+fn question(args: &Args) -> Result<Question> {
+    if args.gpu.as_deref() == Some(SPIRV) {
+        return Ok(Question::Translates(args.spirv.device()?));
+    }
+    ensure!(!args.spirv.are_given(), "the options for SPIR-V need `--gpu {SPIRV}`");
+    Ok(match args.syntax_only {
+        true => Question::IsValid,
+        false => Question::Runs(args.gpu.as_deref().map(Target::named).transpose()?),
+    })
+}
+
 fn examine_all(args: &Args) -> Result<Report> {
     let capability = Capability::from_env()?;
     let inputs = inputs::find(&args.paths);
     // It draws itself only on a terminal.
     let progress = ProgressBar::new(inputs.iter().map(|input| input.size).sum())
         .with_style(ProgressStyle::with_template("checking {wide_bar} {percent:>3}% {msg}")?);
-    let examiner = Examiner::new(args.syntax_only, capability, &progress);
+    let examiner = Examiner::new(question(args)?, capability, &progress);
     let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build()?;
     let files =
         pool.install(|| inputs.into_par_iter().filter_map(|it| examiner.file(it)).collect());
     progress.finish_and_clear();
-    Ok(Report::new(args.syntax_only, files))
+    Ok(Report::new(args.syntax_only, args.gpu.clone(), files))
 }
 
 fn print(report: &Report, json: bool) -> io::Result<()> {

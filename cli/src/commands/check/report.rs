@@ -18,6 +18,8 @@ pub enum Status {
 pub struct Report {
     schema_version: u32,
     pub syntax_only: bool,
+    /// What `--gpu` named.
+    pub gpu: Option<String>,
     pub status: Status,
     pub files: Vec<File>,
 }
@@ -92,9 +94,9 @@ pub enum FaultKind {
 }
 
 impl Report {
-    pub fn new(syntax_only: bool, files: Vec<File>) -> Self {
+    pub fn new(syntax_only: bool, gpu: Option<String>, files: Vec<File>) -> Self {
         let status = files.iter().map(|file| file.status).max().unwrap_or(Status::Ok);
-        Self { schema_version: SCHEMA_VERSION, syntax_only, status, files }
+        Self { schema_version: SCHEMA_VERSION, syntax_only, gpu, status, files }
     }
 }
 

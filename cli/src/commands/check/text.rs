@@ -6,13 +6,21 @@ use std::io::{Result, Write};
 use ptx_parser::MOST_SHOWN;
 
 use super::report::{File, Kernel, Library, Report, Status};
+use crate::spirv_options::SPIRV;
+
+/// What a kernel that passes does, and one that does not.
+type Words = (&'static str, &'static str);
+
+const RUNNING: Words = ("will run", "will not run");
+const TRANSLATING: Words = ("can be translated", "cannot be translated");
 
 /// Leaves out the files that cannot be read, which are errors of the command.
 pub fn write(out: &mut impl Write, report: &Report) -> Result<()> {
     let files: Vec<_> = report.files.iter().filter(|file| file.error.is_none()).collect();
+    let words = if report.gpu.as_deref() == Some(SPIRV) { TRANSLATING } else { RUNNING };
     for file in &files {
         diagnostics(out, file)?;
-        if report.syntax_only { validity(out, file) } else { verdict(out, file) }?;
+        if report.syntax_only { validity(out, file) } else { verdict(out, file, words) }?;
     }
     if report.files.is_empty() {
         writeln!(out, "no file holds GPU code")?;
@@ -42,8 +50,8 @@ fn validity(out: &mut impl Write, file: &File) -> Result<()> {
     writeln!(out, "{}: {finding}", file.path)
 }
 
-fn verdict(out: &mut impl Write, file: &File) -> Result<()> {
-    writeln!(out, "{}: {}", file.path, headline(file))?;
+fn verdict(out: &mut impl Write, file: &File, (passes, fails): Words) -> Result<()> {
+    writeln!(out, "{}: {}", file.path, headline(file, passes))?;
     for Library { name, product } in &file.missing_libraries {
         writeln!(out, "  needs {name} ({product}), which cuprous does not replace")?;
     }
@@ -57,19 +65,19 @@ fn verdict(out: &mut impl Write, file: &File) -> Result<()> {
     }
     for (cause, kernels) in by_cause {
         match cause {
-            None => writeln!(out, "  will run:")?,
-            Some(cause) => writeln!(out, "  will not run: {cause}")?,
+            None => writeln!(out, "  {passes}:")?,
+            Some(cause) => writeln!(out, "  {fails}: {cause}")?,
         }
         kernels.iter().try_for_each(|kernel| writeln!(out, "    {}", kernel.demangled))?;
     }
     Ok(())
 }
 
-fn headline(file: &File) -> String {
+fn headline(file: &File, passes: &str) -> String {
     let running = file.kernels().filter(|kernel| kernel.ok).count();
     let kernels = match file.kernels().count() {
         0 => None,
-        all => Some(format!("{running} of {} will run", counted(all, "kernel"))),
+        all => Some(format!("{running} of {} {passes}", counted(all, "kernel"))),
     };
     let unlisted = file.modules.iter().filter(|module| !module.ok && module.kernels.is_empty());
     let modules = match unlisted.count() {

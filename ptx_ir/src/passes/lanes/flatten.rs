@@ -11,7 +11,7 @@ use crate::ir::*;
 const MOST_VALUES: usize = 1 << 19;
 
 /// A function is not inlined into itself.
-pub(super) fn kernel(module: &Module, inlined: &FxHashSet<FunctionId>) -> Function {
+pub(crate) fn kernel(module: &Module, inlined: &FxHashSet<FunctionId>) -> Function {
     let mut flat = module.kernel().clone();
     // Each block, with the functions through which it came.
     let mut pending: Vec<(_, Rc<[FunctionId]>)> =

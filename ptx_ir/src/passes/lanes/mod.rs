@@ -16,7 +16,7 @@
 mod balanced;
 mod carry;
 mod counted;
-mod flatten;
+pub(crate) mod flatten;
 mod hazards;
 mod lockers;
 mod schedule;

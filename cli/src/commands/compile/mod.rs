@@ -1,5 +1,8 @@
 //! `cuprous compile`
 
+mod interface;
+pub mod spirv;
+
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -9,13 +12,15 @@ use kernel_abi::{CompileError, MatrixPath, Setting};
 use llvm_backend::{Stage, Target};
 use ptx_ir::index::{Excerpt, ModuleIndex};
 
+use crate::spirv_options::{SPIRV, SpirvOptions};
+
 /// Translate PTX ahead of time
 #[derive(clap::Args)]
 pub struct Args {
     /// PTX text, a fat binary, or a cubin that carries its PTX
     file: PathBuf,
 
-    /// The processor to compile for, such as gfx1100
+    /// The processor to compile for, such as gfx1100, or `spirv` for OpenCL
     #[arg(long, value_name = "TARGET")]
     gpu: String,
 
@@ -30,6 +35,17 @@ pub struct Args {
     /// What to write
     #[arg(long, value_enum, default_value_t = Emit::Obj)]
     emit: Emit,
+
+    #[command(flatten)]
+    spirv: SpirvOptions,
+
+    /// Optimise the module with spirv-opt
+    #[arg(long)]
+    spirv_optimize: bool,
+
+    /// Write the module without having spirv-val check it
+    #[arg(long)]
+    no_validate: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -38,10 +54,12 @@ enum Emit {
     Ir,
     /// LLVM IR, after optimisation
     Llvm,
-    /// AMDGPU assembly
+    /// AMDGPU assembly, or SPIR-V as text
     Asm,
-    /// One code object that holds every kernel
+    /// One code object or SPIR-V module that holds every kernel
     Obj,
+    /// For SPIR-V: the arguments of each kernel and the module's variables, as JSON
+    Interface,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -52,6 +70,12 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let image = std::fs::read(&args.file).with_context(|| format!("cannot read {source_name}"))?;
     let ptx = fatbin::select_ptx(&image, kernel_abi::Capability::from_env()?.0)
         .with_context(|| format!("cannot use {source_name}"))?;
+    if args.gpu == SPIRV {
+        return spirv::run(&args, &source_name, ptx.text);
+    }
+    if args.spirv.are_given() || args.spirv_optimize || args.no_validate {
+        bail!("the options for SPIR-V need `--gpu {SPIRV}`");
+    }
     let (target, index) = match (Target::named(&args.gpu), ModuleIndex::new(&source_name, ptx.text))
     {
         (Ok(target), Ok(index)) => (target, index),
@@ -112,6 +136,10 @@ fn translate(
         Emit::Llvm => Stage::Llvm,
         Emit::Asm => Stage::Assembly,
         Emit::Obj => Stage::Object,
+        Emit::Interface => {
+            let message = format!("error: `--emit interface` needs `--gpu {SPIRV}`");
+            return Err(CompileError::UnsupportedTarget(message));
+        }
     };
     llvm_backend::generate(&module, target, stage)
 }

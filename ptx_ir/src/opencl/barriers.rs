@@ -1,0 +1,177 @@
+//! Makes every thread of a block reach the same barrier instruction, as OpenCL demands.
+//!
+//! In PTX a thread that has ended is not waited for, and threads may wait at different
+//! instructions. Where a kernel cannot be shown to do neither, all its barriers become jumps to one
+//! hub. Threads that have ended keep coming there too, until all have.
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use ptx_parser::{Diagnostic, Fault};
+use rustc_hash::FxHashSet;
+
+use super::chains::calls;
+use super::registers;
+use crate::analysis::calls::CallGraph;
+use crate::analysis::flow::Flow;
+use crate::analysis::polling::observes;
+use crate::builder::{Builder, Variables};
+use crate::cfg::reachable;
+use crate::ir::*;
+use crate::passes::{Outcome, lanes, rewrite, ssa};
+use crate::refusal::invalid;
+
+const RELAXED: Order = Order(Ordering::Relaxed, Scope::Block);
+
+pub(super) fn has_other_meetings(module: &Module) -> bool {
+    module.instructions().any(|(_, inst)| match inst.op {
+        Op::Meeting(meeting) => !matches!(meeting, Meeting::Barrier(..)),
+        _ => matches!(inst.op, Op::Warp(WarpOp::Ballot | WarpOp::Read)),
+    })
+}
+
+/// Replaces the meetings at barriers, without sub-groups. From here on a `Barrier` orders memory.
+pub(super) fn expand(module: &mut Module) -> Outcome {
+    rewrite(module, |b, _, inst| {
+        let barrier = || b.effect(Op::Barrier, &[]);
+        match inst.op {
+            Op::Meeting(Meeting::Barrier(BarrierRole::Count, _)) => {
+                let cell = b.own_shared("barrier.tally", 4, 4);
+                b.atomic_store(cell, b.i32(0), RELAXED);
+                barrier();
+                b.atomic(AtomicOp::Add, cell, b.fit(inst.args[3], 32), RELAXED);
+                barrier();
+                b.replace(inst.results[0], b.load(cell, Ty::I32));
+                barrier();
+            }
+            Op::Meeting(Meeting::Barrier(..)) => barrier(),
+            _ => b.keep(inst),
+        }
+        Ok(())
+    })
+}
+
+/// Leaves: barriers only in the kernel, and no function that nothing calls.
+pub(super) fn inline(module: &mut Module) -> Outcome {
+    let is_barrier = |op: &Op| matches!(op, Op::Barrier);
+    let waiting = CallGraph::new(module).reaching(is_barrier);
+    module.functions[Module::KERNEL] = lanes::flatten::kernel(module, &waiting);
+    if let Some((_, span)) = calls(module.kernel()).find(|(callee, _)| waiting.contains(callee)) {
+        let message = "a kernel this large cannot be translated to SPIR-V with a barrier in a callee";
+        return Err(vec![Diagnostic { kind: Fault::Unsupported, ..invalid(span, message) }]);
+    }
+
+    let called = reachable([Module::KERNEL], |id| calls(&module.functions[id]).map(|it| it.0));
+    let (mut kept, mut ids) = (PrimaryMap::new(), SecondaryMap::with_default(Module::KERNEL));
+    for (id, function) in std::mem::take(&mut module.functions) {
+        if called.contains(&id) {
+            ids[id] = kept.push(function);
+        }
+    }
+    let blocks = kept.values_mut().flat_map(|function: &mut Function| function.blocks.values_mut());
+    for inst in blocks.flat_map(|block| &mut block.insts) {
+        if let Op::Call(callee) = &mut inst.op {
+            *callee = ids[*callee];
+        }
+    }
+    module.functions = kept;
+    Ok(())
+}
+
+/// Expects and leaves: SSA form.
+pub(super) fn make_uniform(module: &mut Module) -> Outcome {
+    let kernel = &mut module.functions[Module::KERNEL];
+    if threads_may_part(kernel) {
+        route_through_hub(kernel, &mut module.variables);
+    }
+    Ok(())
+}
+
+/// Whether a barrier depends on a branch at which the threads of a block may disagree.
+fn threads_may_part(function: &Function) -> bool {
+    let has_barrier =
+        |block: &BlockData| block.insts.iter().any(|inst| matches!(inst.op, Op::Barrier));
+    if !function.blocks.values().any(has_barrier) {
+        return false;
+    }
+    let flow = Flow::new(function);
+    let (mut differing, mut forks) = (FxHashSet::<Value>::default(), FxHashSet::default());
+    let (mut apart, mut joins) = (FxHashSet::<Block>::default(), FxHashSet::<Block>::default());
+    loop {
+        let before = (differing.len(), forks.len());
+        for &block in &flow.cfg.order {
+            let BlockData { insts, end } = &function.blocks[block];
+            for inst in insts {
+                let is_own = match inst.op {
+                    Op::Query(Query::ThreadId(_)) | Op::Warp(_) | Op::Call(_) => true,
+                    Op::Phi(_) => joins.contains(&block),
+                    Op::Load(_) if !observes(&inst.op) => {
+                        matches!(function.ty(inst.args[0]).space(), Some(Space::Local | Space::Generic))
+                    }
+                    _ => observes(&inst.op),
+                };
+                if is_own || apart.contains(&block) || inst.args.iter().any(|it| differing.contains(it)) {
+                    differing.extend(&inst.results);
+                }
+            }
+            if end.args().iter().any(|arg| differing.contains(arg)) && forks.insert(block) {
+                let split = flow.split(block);
+                if flow.is_exhausted() || split.region.iter().any(|&it| has_barrier(&function.blocks[it])) {
+                    return true;
+                }
+                apart.extend(&split.region);
+                joins.extend(&split.joins);
+            }
+        }
+        if before == (differing.len(), forks.len()) {
+            return false;
+        }
+    }
+}
+
+fn route_through_hub(kernel: &mut Function, variables: &mut Variables) {
+    registers::replace_phis_in(kernel);
+    let b = Builder::new(kernel, variables);
+    // Each block that ends in a barrier, and the block after it.
+    let mut waits = Vec::new();
+    b.rewrite(|inst| match inst.op {
+        Op::Barrier => {
+            let [wait, next] = [b.new_block(), b.new_block()];
+            b.end_then(Terminator::Jump(wait), wait);
+            b.end_then(Terminator::Jump(next), next);
+            waits.push((wait, next));
+        }
+        _ => b.keep(inst),
+    });
+    registers::confine_values(kernel);
+
+    let first = std::mem::take(&mut kernel.blocks[Function::ENTRY]);
+    let (first, last) = (kernel.blocks.push(first), kernel.returning_block());
+    let b = Builder::new(kernel, variables);
+    let [dispatch, hub] = [b.new_block(), b.new_block()];
+    let resumptions: Vec<_> = [first].into_iter().chain(waits.iter().map(|wait| wait.1)).collect();
+    let (place, ended) = (b.mutable(b.i32(0)), b.own_shared("barrier.ended", 4, 4));
+    b.atomic_store(ended, b.i32(0), RELAXED);
+    b.effect(Op::Barrier, &[]);
+    b.end_then(Terminator::Jump(dispatch), dispatch);
+    for (number, &block) in (0_u32..).zip(&resumptions) {
+        b.jump_if(b.eq(b.get(place), number), block);
+    }
+    b.end_then(Terminator::Jump(hub), hub);
+    b.effect(Op::Barrier, &[]);
+    let count = b.load(ended, Ty::I32);
+    // No thread may end while another has yet to read the count.
+    b.effect(Op::Barrier, &[]);
+    let [x, y, z] = [Axis::X, Axis::Y, Axis::Z].map(|axis| b.query(Query::BlockSize(axis)));
+    b.jump_if(b.ne(count, b.mul(b.mul(x, y), z)), dispatch);
+    b.end(Terminator::Return(Vec::new()));
+
+    // A thread that has ended has a place that is none of the resumptions.
+    for (number, block) in (1..).zip(waits.iter().map(|wait| wait.0).chain(last)) {
+        b.extend(block);
+        if Some(block) == last {
+            b.atomic(AtomicOp::Add, ended, b.i32(1), RELAXED);
+        }
+        b.set(place, b.i32(number));
+        b.end(Terminator::Jump(hub));
+    }
+    ssa::construct(kernel);
+}
