@@ -13,7 +13,7 @@ use itertools::Itertools;
 use ptx_tests::cases::{Cases, Family};
 use ptx_tests::recording::Recording;
 use ptx_tests::report::{Report, Verdict};
-use ptx_tests::runner::{Driver, Sampling, Suite, Sweep, replay};
+use ptx_tests::runner::{Driver, OpenCl, Sampling, Suite, Sweep, TRAP_ERROR, replay};
 use ptx_tests::target::Target;
 
 /// Holds what a CUDA driver computes to the PTX manual. Prints one line for each failure.
@@ -24,6 +24,15 @@ struct Arguments {
     /// The driver to test: cuprous's or NVIDIA's
     #[arg(long, default_value = "libcuda.so.1")]
     driver: PathBuf,
+    /// Instead of a driver, test this `cuprous` command's SPIR-V on the first OpenCL device
+    #[arg(long, value_name = "CUPROUS", conflicts_with_all = ["driver", "record", "replay", "sweep"])]
+    opencl: Option<PathBuf>,
+    /// One more argument for `cuprous compile --gpu spirv`
+    #[arg(long, value_name = "OPTION", requires = "opencl", allow_hyphen_values = true)]
+    compile_with: Vec<String>,
+    /// Run each form once, on 256 loaded inputs
+    #[arg(long, conflicts_with_all = ["depth", "replay", "sweep"])]
+    brief: bool,
     /// Run only these families [default: all]
     #[arg(long)]
     family: Vec<Family>,
@@ -76,7 +85,7 @@ fn main() -> Result<ExitCode> {
     } else if arguments.list {
         arguments.cases()?.names().try_for_each(|name| writeln!(out, "{name}")).map(|()| true)?
     } else if arguments.ptx {
-        let suite = Suite::new(arguments.cases()?, arguments.sampling());
+        let suite = arguments.suite(arguments.cases()?);
         suite.modules().try_for_each(|module| writeln!(out, "{module}")).map(|()| true)?
     } else if let Some(path) = &arguments.replay {
         let recording =
@@ -107,6 +116,10 @@ impl Arguments {
         Sampling { seed: self.seed, depth: self.depth }
     }
 
+    fn suite(&self, cases: Cases) -> Suite {
+        if self.brief { Suite::brief(cases, self.sampling()) } else { Suite::new(cases, self.sampling()) }
+    }
+
     fn cases(&self) -> Result<Cases> {
         let families = if self.family.is_empty() { Family::value_variants() } else { &self.family };
         let mut cases = Cases::of(families);
@@ -127,10 +140,16 @@ impl Arguments {
             return Ok(sweep.run(self.seed, stride, &mut Driver::open(&self.driver)?));
         }
         let mut cases = self.cases()?;
+        if let Some(cuprous) = &self.opencl {
+            // The other errors are a CUDA driver's to find, and no kernel's to report.
+            cases.programs.retain(|program| program.error.is_none_or(|error| error == TRAP_ERROR));
+            let mut device = OpenCl::open(cuprous.clone(), self.compile_with.clone())?;
+            return Ok(self.suite(cases).run(&mut device));
+        }
         let several = cases.names().count() > 1;
         let faulting: Vec<_> =
             cases.programs.extract_if(.., |program| several && program.error.is_some()).collect();
-        let (suite, mut driver) = (Suite::new(cases, self.sampling()), Driver::open(&self.driver)?);
+        let (suite, mut driver) = (self.suite(cases), Driver::open(&self.driver)?);
         let mut report = match &self.record {
             Some(path) => record(&suite, &mut driver, path)
                 .with_context(|| format!("cannot record to {}", path.display()))?,

@@ -22,6 +22,7 @@ pub struct Verdict {
     failures: usize,
     lines: Vec<String>,
     module: Option<String>,
+    refusal: Option<String>,
 }
 
 impl Report {
@@ -65,6 +66,11 @@ impl Verdict {
         self.module = Some(module);
     }
 
+    /// Notes what the device has said that it does not do.
+    pub fn refuse(&mut self, cause: String) {
+        self.refusal = Some(cause);
+    }
+
     pub fn fail_with(&mut self, message: &str) {
         self.fail(|| message.split_whitespace().join(" "));
     }
@@ -90,10 +96,15 @@ impl fmt::Display for Report {
                 writeln!(f, "{name} | shrunk to:\n{module}")?;
             }
         }
+        let refusals = self.cases.values().filter_map(|verdict| verdict.refusal.as_ref());
+        for (count, cause) in refusals.clone().sorted().dedup_with_count() {
+            writeln!(f, "refused: {count} for {cause}")?;
+        }
+        let cases = self.cases() - refusals.count();
         let results: usize = self.cases.values().map(|verdict| verdict.results).sum();
         match self.failed_cases() {
-            0 => write!(f, "PASS: {} cases, {results} results", self.cases()),
-            failed => write!(f, "FAIL: {failed} of {} cases", self.cases()),
+            0 => write!(f, "PASS: {cases} cases, {results} results"),
+            failed => write!(f, "FAIL: {failed} of {cases} cases"),
         }
     }
 }

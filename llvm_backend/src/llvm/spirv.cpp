@@ -9,7 +9,9 @@
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/ReplaceConstant.h>
+#include <llvm/InitializePasses.h>
 #include <llvm/Pass.h>
+#include <llvm/PassRegistry.h>
 #include <llvm/Transforms/Utils.h>
 
 using namespace llvm;
@@ -132,6 +134,8 @@ extern "C" bool cuprous_spirv_extension(const char *name, size_t length, bool en
 extern "C" void cuprous_prepare_for_spirv(LLVMModuleRef raw) {
     Module &module = *unwrap(raw);
     // The back end cannot order the blocks of a loop with several entries.
+    initializeAnalysis(*PassRegistry::getPassRegistry());
+    initializeTransformUtils(*PassRegistry::getPassRegistry());
     legacy::PassManager passes;
     passes.add(createLowerSwitchPass());
     passes.add(cuprous_part_edges_to_entries());

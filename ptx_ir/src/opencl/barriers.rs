@@ -2,7 +2,8 @@
 //!
 //! In PTX a thread that has ended is not waited for, and threads may wait at different
 //! instructions. Where a kernel cannot be shown to do neither, all its barriers become jumps to one
-//! hub. Threads that have ended keep coming there too, until all have.
+//! hub. Threads that have ended keep coming there too, until all have, and one that waits for another
+//! in a loop passes through it in each turn.
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use ptx_parser::{Diagnostic, Fault};
@@ -49,9 +50,9 @@ pub(super) fn expand(module: &mut Module) -> Outcome {
     })
 }
 
-/// Leaves: barriers only in the kernel, and no function that nothing calls.
+/// Leaves: barriers and pauses only in the kernel, and no function that nothing calls.
 pub(super) fn inline(module: &mut Module) -> Outcome {
-    let is_barrier = |op: &Op| matches!(op, Op::Barrier);
+    let is_barrier = |op: &Op| matches!(op, Op::Barrier | Op::Sleep);
     let waiting = CallGraph::new(module).reaching(is_barrier);
     module.functions[Module::KERNEL] = lanes::flatten::kernel(module, &waiting);
     if let Some((_, span)) = calls(module.kernel()).find(|(callee, _)| waiting.contains(callee)) {
@@ -79,7 +80,8 @@ pub(super) fn inline(module: &mut Module) -> Outcome {
 /// Expects and leaves: SSA form.
 pub(super) fn make_uniform(module: &mut Module) -> Outcome {
     let kernel = &mut module.functions[Module::KERNEL];
-    if threads_may_part(kernel) {
+    let pauses = kernel.instructions().any(|inst| matches!(inst.op, Op::Sleep));
+    if pauses || threads_may_part(kernel) {
         route_through_hub(kernel, &mut module.variables);
     }
     Ok(())
@@ -127,50 +129,67 @@ fn threads_may_part(function: &Function) -> bool {
     }
 }
 
+/// Why a thread comes to the hub, as what it adds to the word that counts the block's threads.
+#[derive(Clone, Copy, PartialEq)]
+enum Visit {
+    Pause = 0,
+    Barrier = 1,
+    End = 1 << 16,
+}
+
 fn route_through_hub(kernel: &mut Function, variables: &mut Variables) {
     registers::replace_phis_in(kernel);
     let b = Builder::new(kernel, variables);
-    // Each block that ends in a barrier, and the block after it.
-    let mut waits = Vec::new();
-    b.rewrite(|inst| match inst.op {
-        Op::Barrier => {
-            let [wait, next] = [b.new_block(), b.new_block()];
-            b.end_then(Terminator::Jump(wait), wait);
-            b.end_then(Terminator::Jump(next), next);
-            waits.push((wait, next));
-        }
-        _ => b.keep(inst),
+    let (mut visits, mut resumptions) = (Vec::new(), Vec::new());
+    b.rewrite(|inst| {
+        let visit = match inst.op {
+            Op::Barrier => Visit::Barrier,
+            Op::Sleep => Visit::Pause,
+            _ => return b.keep(inst),
+        };
+        let [leaving, next] = [b.new_block(), b.new_block()];
+        b.end_then(Terminator::Jump(leaving), leaving);
+        b.end_then(Terminator::Jump(next), next);
+        visits.push((leaving, visit));
+        resumptions.push(next);
     });
     registers::confine_values(kernel);
-
     let first = std::mem::take(&mut kernel.blocks[Function::ENTRY]);
-    let (first, last) = (kernel.blocks.push(first), kernel.returning_block());
+    resumptions.insert(0, kernel.blocks.push(first));
+    visits.extend(kernel.returning_block().map(|last| (last, Visit::End)));
+
     let b = Builder::new(kernel, variables);
     let [dispatch, hub] = [b.new_block(), b.new_block()];
-    let resumptions: Vec<_> = [first].into_iter().chain(waits.iter().map(|wait| wait.1)).collect();
-    let (place, ended) = (b.mutable(b.i32(0)), b.own_shared("barrier.ended", 4, 4));
-    b.atomic_store(ended, b.i32(0), RELAXED);
+    // Where the thread goes on, which is nowhere once it has ended, and whether it must wait first.
+    let (place, waits) = (b.mutable(b.i32(0)), b.mutable(b.truth(false)));
+    let counts = b.own_shared("barrier.visits", 4, 4);
+    b.atomic_store(counts, b.i32(0), RELAXED);
     b.effect(Op::Barrier, &[]);
     b.end_then(Terminator::Jump(dispatch), dispatch);
-    for (number, &block) in (0_u32..).zip(&resumptions) {
-        b.jump_if(b.eq(b.get(place), number), block);
-    }
+    let next = b.select(b.get(waits), b.i32(u32::MAX), b.get(place));
+    (0_u32..).zip(resumptions).for_each(|(number, block)| b.jump_if(b.eq(next, number), block));
     b.end_then(Terminator::Jump(hub), hub);
+
     b.effect(Op::Barrier, &[]);
-    let count = b.load(ended, Ty::I32);
-    // No thread may end while another has yet to read the count.
+    let word = b.load(counts, Ty::I32);
+    // No thread may change the word while another has yet to read it.
     b.effect(Op::Barrier, &[]);
     let [x, y, z] = [Axis::X, Axis::Y, Axis::Z].map(|axis| b.query(Query::BlockSize(axis)));
-    b.jump_if(b.ne(count, b.mul(b.mul(x, y), z)), dispatch);
+    let live = b.sub(b.mul(b.mul(x, y), z), b.shr(word, 16));
+    b.when(b.and(b.get(waits), b.eq(b.and(word, 0xffff), live)), || {
+        b.atomic(AtomicOp::Add, counts, b.i32(u32::MAX), RELAXED);
+        b.set(waits, b.truth(false));
+    });
+    b.jump_if(b.ne(live, 0), dispatch);
     b.end(Terminator::Return(Vec::new()));
 
-    // A thread that has ended has a place that is none of the resumptions.
-    for (number, block) in (1..).zip(waits.iter().map(|wait| wait.0).chain(last)) {
+    for (number, (block, visit)) in (1..).zip(visits) {
         b.extend(block);
-        if Some(block) == last {
-            b.atomic(AtomicOp::Add, ended, b.i32(1), RELAXED);
+        if visit != Visit::Pause {
+            b.atomic(AtomicOp::Add, counts, b.i32(visit as u32), RELAXED);
         }
         b.set(place, b.i32(number));
+        b.set(waits, b.truth(visit == Visit::Barrier));
         b.end(Terminator::Jump(hub));
     }
     ssa::construct(kernel);

@@ -113,7 +113,7 @@ fn lower<'a>(
     none_of(as_written)?;
     none_of(limits::once_lowered(&steps.0, device, &parameters, &chains))?;
     steps.usual(&["exits"])?;
-    none_of(waiting::refusals(&steps.0, &chains))?;
+    steps.own("waiting", |module| waiting::run(module, &chains))?;
     if barriers::has_other_meetings(&steps.0) {
         steps.usual(&["reconvergence", "lanes"])?;
     }

@@ -1,13 +1,19 @@
-//! Refuses the loops in which a thread waits for another.
+//! Finds the loops in which a thread waits for another.
 //!
 //! OpenCL may run the threads of a block one after another, from barrier to barrier, so such a loop
-//! need never end. A loop that draws numbers from a counter, retries a compare-and-swap, moves on to
-//! another address or passes a barrier in each turn gets on by itself.
+//! must let the others run: it gets a `Sleep`, which `barriers` makes a turn through its hub. That
+//! would part the lanes of a warp, so a kernel with warp operations may wait only for other blocks.
 //!
-//! Expects: no PTX instructions, and no phis.
+//! A loop that draws numbers from a counter, retries a compare-and-swap, moves on to another address
+//! or passes a barrier in each turn gets on by itself.
+//!
+//! Expects: no PTX instructions, and no phis. Leaves: no other `Sleep`.
 
-use ptx_parser::Diagnostic;
+use std::collections::BTreeSet;
 
+use ptx_parser::Span;
+
+use super::barriers::has_other_meetings;
 use super::chains::Chains;
 use crate::analysis::calls::CallGraph;
 use crate::analysis::definitions::Definitions;
@@ -15,37 +21,73 @@ use crate::analysis::flow::{Flow, Loop};
 use crate::analysis::polling::{observes, polls};
 use crate::cfg::reachable;
 use crate::ir::*;
-use crate::passes::{lanes, ssa};
+use crate::passes::{Outcome, address_spaces, lanes, rewrite, ssa};
+use crate::refusal::none_of;
 
-pub(super) fn refusals(module: &Module, chains: &Chains) -> Vec<Diagnostic> {
+pub(super) fn run(module: &mut Module, chains: &Chains) -> Outcome {
+    let mut waits = find(module)?;
+    if has_other_meetings(module) {
+        let what = "a loop that waits for a thread of its block, in a kernel with warp operations,";
+        let refuse = |wait: &Wait| chains.refuse(wait.span, what, "OpenCL may never run that thread");
+        none_of(waits.drain(..).find(|wait| wait.is_within_block).iter().map(refuse).collect())?;
+    }
+    let spans: BTreeSet<_> = waits.iter().map(|wait| wait.span).collect();
+    rewrite(module, |b, _, inst| {
+        if observes(&inst.op) && spans.contains(&inst.span) {
+            b.effect(Op::Sleep, &[]);
+        }
+        if !matches!(inst.op, Op::Sleep) {
+            b.keep(inst);
+        }
+        Ok(())
+    })
+}
+
+/// An instruction by means of which a loop waits.
+struct Wait {
+    span: Span,
+    is_within_block: bool,
+}
+
+fn find(module: &Module) -> Result<Vec<Wait>, Vec<ptx_parser::Diagnostic>> {
     let calls = CallGraph::new(module);
     let mut inlined = calls.reaching(observes);
     if inlined.is_empty() {
-        return Vec::new();
+        return Ok(Vec::new());
     }
     inlined.extend(calls.reaching(is_barrier));
-    let mut flat = lanes::flatten::kernel(module, &inlined);
-    ssa::construct(&mut flat);
-    let (flow, definitions) = (&Flow::new(&flat), &Definitions::new(&flat));
+    let functions = [lanes::flatten::kernel(module, &inlined)].into_iter().collect();
+    let mut flat = Module { functions, variables: module.variables.clone(), ..Module::default() };
+    ssa::run(&mut flat)?;
+    address_spaces::run(&mut flat)?;
+    let kernel = flat.kernel();
+    let (flow, definitions) = (&Flow::new(kernel), &Definitions::new(kernel));
     let polling = flow.loops.iter().filter(|each| polls(flow, definitions, each));
-    let refuse = |inst: &Inst| {
-        let reason = "OpenCL does not promise that the other thread runs meanwhile";
-        chains.refuse(inst.span, "a loop that waits for another thread", reason)
+    let describe = |inst: &Inst| {
+        let space = inst.args.first().and_then(|&pointer| kernel.ty(pointer).space());
+        let is_within_block = match inst.op {
+            _ if space == Some(Space::Shared) => true,
+            Op::Load(Access { order: Some(order), .. })
+            | Op::Atomic(_, order)
+            | Op::CompareExchange(order) => order.1 == Scope::Block,
+            _ => false,
+        };
+        Wait { span: inst.span, is_within_block }
     };
-    polling.filter_map(|each| wait_in(flow, definitions, each)).map(refuse).collect()
+    Ok(polling.flat_map(|each| waits_in(flow, definitions, each)).map(describe).collect())
 }
 
 fn is_barrier(op: &Op) -> bool {
     matches!(op, Op::Meeting(Meeting::Barrier(..)))
 }
 
-fn wait_in<'f>(flow: &Flow<'f>, definitions: &Definitions, each: &Loop) -> Option<&'f Inst> {
+fn waits_in<'f>(flow: &Flow<'f>, definitions: &Definitions, each: &Loop) -> Vec<&'f Inst> {
     let blocks = || flow.cfg.order.iter().copied().filter(|block| each.blocks.contains(block));
     let insts = |block: Block| &flow.function.blocks[block].insts;
     let in_each_turn =
         |&block: &Block| each.latches.iter().all(|&latch| flow.dominators.dominates(block, latch));
     if blocks().filter(in_each_turn).flat_map(insts).any(|inst| is_barrier(&inst.op)) {
-        return None;
+        return Vec::new();
     }
     let inside = |value| definitions.of(value).filter(|(_, home)| each.blocks.contains(home));
     let moves_on = |address| {
@@ -53,7 +95,7 @@ fn wait_in<'f>(flow: &Flow<'f>, definitions: &Definitions, each: &Loop) -> Optio
         let mut parts = reachable([address], made_of).into_iter().filter_map(inside);
         parts.any(|(inst, home)| home == each.header && matches!(inst.op, Op::Phi(_)))
     };
-    blocks().flat_map(insts).find(|inst| match inst.op {
+    let waits = |inst: &&Inst| match inst.op {
         Op::Fence(_) | Op::Sleep => true,
         Op::Atomic(AtomicOp::Add | AtomicOp::Increment | AtomicOp::Decrement, _)
             if definitions.constant(inst.args[1]) != Some(0) =>
@@ -64,5 +106,6 @@ fn wait_in<'f>(flow: &Flow<'f>, definitions: &Definitions, each: &Loop) -> Optio
             definitions.constant(inst.args[1]).is_some() && !moves_on(inst.args[0])
         }
         _ => observes(&inst.op) && !moves_on(inst.args[0]),
-    })
+    };
+    blocks().flat_map(insts).filter(waits).collect()
 }

@@ -77,6 +77,14 @@ pub fn arrange(forms: &[Form], Sampling { seed, depth }: Sampling) -> Vec<Batch>
     group(variants)
 }
 
+pub fn arrange_briefly(forms: &[Form], seed: u64) -> Vec<Batch> {
+    let mut tables = BTreeMap::new();
+    group(forms.iter().map(|form| {
+        let rows = || Inputs::new(seed, &form.inputs).rows(&form.inputs, ROWS_WHEN_BRIEF);
+        Variant::loaded(form, tables.entry(&form.inputs).or_insert_with(|| Rc::new(Table::new(rows()))))
+    }))
+}
+
 /// Shares the variants out among kernels.
 pub fn group(variants: impl IntoIterator<Item = Variant>) -> Vec<Batch> {
     let mut groups = BTreeMap::<_, Vec<Variant>>::new();
@@ -182,7 +190,9 @@ mad.wide.u32 %result, %id, {SLOT}, %results;
         let Err(message) = device.run(&mut launch) else {
             return self.judge(launch.arguments[RESULTS].bytes(), report, recording);
         };
-        if self.variants.len() == 1 || device.is_lost() {
+        if self.variants.len() == 1 && device.has_refused() {
+            report.case(&self.name(&self.variants[0])).refuse(message);
+        } else if self.variants.len() == 1 || device.is_lost() {
             for variant in &self.variants {
                 let constants = variant.describe_constants();
                 report.case(&self.name(variant)).fail_with(&format!("{constants}{message}"));

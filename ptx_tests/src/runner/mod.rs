@@ -3,12 +3,14 @@
 mod batch;
 mod driver;
 mod frame;
+mod opencl;
 mod program;
 mod replay;
 mod sweep;
 mod variant;
 
 pub use driver::{Driver, DriverError};
+pub use opencl::{OpenCl, TRAP_ERROR};
 pub use replay::replay;
 pub use sweep::Sweep;
 
@@ -62,6 +64,11 @@ pub trait Device {
     fn is_lost(&self) -> bool {
         false
     }
+
+    /// Whether the last error names something that this device is not meant to do.
+    fn has_refused(&self) -> bool {
+        false
+    }
 }
 
 /// Which inputs are tried, and how many.
@@ -91,6 +98,12 @@ impl Suite {
         let random =
             random.into_iter().map(|(kind, number)| Random { seed: sampling.seed, kind, number });
         Suite { batches: batch::arrange(&forms, sampling), programs, random: random.collect() }
+    }
+
+    /// With each form once, on a few loaded inputs.
+    pub fn brief(mut cases: Cases, sampling: Sampling) -> Suite {
+        let batches = batch::arrange_briefly(&std::mem::take(&mut cases.forms), sampling.seed);
+        Suite { batches, ..Suite::new(cases, sampling) }
     }
 
     /// The PTX of every kernel.

@@ -57,6 +57,7 @@ pub fn run(program: &Program, device: &mut dyn Device, verdict: &mut Verdict) ->
         variables: program.host_writes.clone(),
     };
     match (device.run(&mut launch), program.error) {
+        (Err(message), _) if device.has_refused() => verdict.refuse(message),
         (Err(message), Some(error)) if message.contains(error) => verdict.count_as_right(1),
         (Err(message), _) => verdict.fail_with(&message),
         (Ok(()), Some(error)) => verdict.fail_with(&format!("ran, expected {error}")),

@@ -1,4 +1,4 @@
-//! A CUDA driver, opened by path. This is the only unsafe code in the suite.
+//! A CUDA driver, opened by path.
 
 mod images;
 
