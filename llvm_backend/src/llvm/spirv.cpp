@@ -52,6 +52,8 @@ uint32_t semantics(AtomicOrdering ordering) {
     }
 }
 
+bool resizes(Value *value) { return isa<TruncInst, ZExtInst, SExtInst>(value); }
+
 struct Replacer {
     Instruction &old;
     IRBuilder<> builder{&old};
@@ -96,6 +98,9 @@ struct Replacer {
             byBuiltIn("MemoryBarrier", {scope(), builder.getInt32(semantics(fence->getOrdering()) | SHARED_AND_GLOBAL)});
         else if (call && call->getIntrinsicID() == Intrinsic::ldexp)
             byBuiltIn("ocl_ldexp", {call->getArgOperand(0), call->getArgOperand(1)});
+        // Its legaliser would merge the two into instructions of the wrong types.
+        else if (resizes(&old) && resizes(old.getOperand(0)))
+            old.setOperand(0, builder.CreateFreeze(old.getOperand(0)));
     }
 };
 

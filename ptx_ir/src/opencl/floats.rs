@@ -25,6 +25,10 @@ pub(super) fn run(module: &mut Module) -> Outcome {
                 }
                 FloatOp::Min | FloatOp::Max => extremum(b, op, x, inst.args[1]),
                 FloatOp::Resize if to.scalar == Scalar::Bf16 => to_bf16(b, x),
+                // SPIR-V asks for this itself, but Intel's runtime saturates a NaN.
+                FloatOp::ToInt(_) => {
+                    b.ieee().to(op, &[b.select(b.is_nan(x), b.like(x, 0.0), x)], to)
+                }
                 _ if from.scalar != Scalar::Bf16 => return b.keep(inst),
                 FloatOp::Resize => {
                     let single = b.bitcast(b.shl(b.fit(x, 32), 16), from.with(Scalar::F32));
