@@ -118,7 +118,14 @@ impl<'m> Platform<'m> for Spirv<'m> {
             Query::Zeros => return e.zeros.expect("it is found where the function starts"),
             _ => lowered(query),
         };
-        let size = e.built_in((name, "i"), PURE, &[e.code.i32(axis as u32)], Some(Ty::I64));
+        let along = |name| e.built_in((name, "i"), PURE, &[e.code.i32(axis as u32)], Some(Ty::I64));
+        let mut size = along(name);
+        // Intel's vectoriser takes what is linear in the id never to wrap, so the id is hidden.
+        if let Query::ThreadId(_) = query {
+            let blocks = along("BuiltInNumWorkgroups");
+            let zero = e.b.binary(Opcode::LLVMLShr, blocks, e.code.constant(64, 1, 32));
+            size = e.b.binary(Opcode::LLVMXor, size, zero);
+        }
         e.cast(Cast::Truncate, size, Ty::I32)
     }
 

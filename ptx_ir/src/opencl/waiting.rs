@@ -2,7 +2,7 @@
 //!
 //! OpenCL may run the threads of a block one after another, from barrier to barrier, so such a loop
 //! must let the others run: it gets a `Sleep`, which `barriers` makes a turn through its hub. That
-//! would part the lanes of a warp, so a kernel with warp operations may wait only for other blocks.
+//! would part the lanes of a warp, so a kernel with warp operations may only look back at other blocks.
 //!
 //! A loop that draws numbers from a counter, retries a compare-and-swap, moves on to another address
 //! or passes a barrier in each turn gets on by itself.
@@ -27,9 +27,9 @@ use crate::refusal::none_of;
 pub(super) fn run(module: &mut Module, chains: &Chains) -> Outcome {
     let mut waits = find(module)?;
     if has_other_meetings(module) {
-        let what = "a loop that waits for a thread of its block, in a kernel with warp operations,";
+        let what = "waiting for another thread in a kernel with warp operations";
         let refuse = |wait: &Wait| chains.refuse(wait.span, what, "OpenCL may never run that thread");
-        none_of(waits.drain(..).find(|wait| wait.is_within_block).iter().map(refuse).collect())?;
+        none_of(waits.drain(..).find(|wait| !wait.looks_back).iter().map(refuse).collect())?;
     }
     let spans: BTreeSet<_> = waits.iter().map(|wait| wait.span).collect();
     rewrite(module, |b, _, inst| {
@@ -46,7 +46,7 @@ pub(super) fn run(module: &mut Module, chains: &Chains) -> Outcome {
 /// An instruction by means of which a loop waits.
 struct Wait {
     span: Span,
-    is_within_block: bool,
+    looks_back: bool,
 }
 
 fn find(module: &Module) -> Result<Vec<Wait>, Vec<ptx_parser::Diagnostic>> {
@@ -63,18 +63,24 @@ fn find(module: &Module) -> Result<Vec<Wait>, Vec<ptx_parser::Diagnostic>> {
     let kernel = flat.kernel();
     let (flow, definitions) = (&Flow::new(kernel), &Definitions::new(kernel));
     let polling = flow.loops.iter().filter(|each| polls(flow, definitions, each));
-    let describe = |inst: &Inst| {
-        let space = inst.args.first().and_then(|&pointer| kernel.ty(pointer).space());
-        let is_within_block = match inst.op {
-            _ if space == Some(Space::Shared) => true,
-            Op::Load(Access { order: Some(order), .. })
-            | Op::Atomic(_, order)
-            | Op::CompareExchange(order) => order.1 == Scope::Block,
-            _ => false,
-        };
-        Wait { span: inst.span, is_within_block }
-    };
+    let describe = |inst: &Inst| Wait { span: inst.span, looks_back: looks_back(definitions, inst) };
     Ok(polling.flat_map(|each| waits_in(flow, definitions, each)).map(describe).collect())
+}
+
+/// Whether the instruction serves only to read global memory at a place that depends on the
+/// block's number, or on one that it has drawn, as in a chained scan.
+fn looks_back(definitions: &Definitions, inst: &Inst) -> bool {
+    let Op::Load(Access { order: Some(Order(_, Scope::Device | Scope::System)), .. }) = inst.op else {
+        return matches!(inst.op, Op::Fence(_) | Op::Sleep);
+    };
+    let space = |access: &Inst| definitions.ty(access.args[0]).space();
+    let made_of = |value| definitions.of(value).into_iter().flat_map(|(it, _)| it.args.clone());
+    let parts = reachable([inst.args[0]], made_of).into_iter().filter_map(|it| definitions.of(it));
+    let is_drawn = |(part, _): (&Inst, Block)| match part.op {
+        Op::Load(_) => space(part) == Some(Space::Shared),
+        _ => matches!(part.op, Op::Query(Query::BlockId(_))),
+    };
+    space(inst) != Some(Space::Shared) && { parts }.any(is_drawn)
 }
 
 fn is_barrier(op: &Op) -> bool {
