@@ -3,6 +3,7 @@
 #include <set>
 
 #include <llvm-c/Core.h>
+#include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -84,6 +85,11 @@ struct Replacer {
     }
 
     void run() {
+        // It crashes on the expression that is left of a constant that has been cut into lanes.
+        for (Use &operand : old.operands())
+            if (isa<ConstantExpr, ConstantAggregate>(operand) && !operand->getType()->isPointerTy())
+                operand = ConstantFoldConstant(cast<Constant>(operand), old.getDataLayout());
+
         auto *load = dyn_cast<LoadInst>(&old);
         auto *store = dyn_cast<StoreInst>(&old);
         auto *call = dyn_cast<IntrinsicInst>(&old);
