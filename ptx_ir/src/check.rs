@@ -46,15 +46,23 @@ pub fn translate_all_for(
     text: &str,
     mut judge: impl FnMut(&Module) -> Result<(), String>,
 ) -> Report {
-    each_kernel(text, |_| true, |text, declarations, kernel| {
-        let (module, mut faults) =
-            pipeline::run(PASSES, options, text, declarations, Root::Kernel(kernel));
-        if let Some(Err(cause)) = module.as_ref().filter(|_| faults.is_empty()).map(&mut judge) {
-            let message = format!("the kernel does not fit the GPU: {cause}");
-            faults.push(Diagnostic { kind: Fault::Unsupported, ..invalid(kernel.name.span, message) });
-        }
-        (module, faults)
-    })
+    each_kernel(
+        text,
+        |_| true,
+        |text, declarations, kernel| {
+            let (module, mut faults) =
+                pipeline::run(PASSES, options, text, declarations, Root::Kernel(kernel));
+            if let Some(Err(cause)) = module.as_ref().filter(|_| faults.is_empty()).map(&mut judge)
+            {
+                let message = format!("the kernel does not fit the GPU: {cause}");
+                faults.push(Diagnostic {
+                    kind: Fault::Unsupported,
+                    ..invalid(kernel.name.span, message)
+                });
+            }
+            (module, faults)
+        },
+    )
 }
 
 fn check(text: &str, counts: fn(&Diagnostic) -> bool) -> Report {
@@ -67,7 +75,11 @@ fn check(text: &str, counts: fn(&Diagnostic) -> bool) -> Report {
 pub(crate) fn each_kernel(
     text: &str,
     counts: fn(&Diagnostic) -> bool,
-    mut translate: impl for<'a> FnMut(&'a str, &'a Declarations<'a>, &'a Function<'a>) -> (Option<Module>, Vec<Diagnostic>),
+    mut translate: impl for<'a> FnMut(
+        &'a str,
+        &'a Declarations<'a>,
+        &'a Function<'a>,
+    ) -> (Option<Module>, Vec<Diagnostic>),
 ) -> Report {
     let syntax = match ptx_parser::parse_module(text) {
         Ok(syntax) => syntax,

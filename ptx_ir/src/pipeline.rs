@@ -73,10 +73,14 @@ pub fn translate_for(
         .map_err(|faults| compile_error(faults, source_name, text))
 }
 
-pub(crate) fn compile_error(faults: Vec<Diagnostic>, source_name: &str, text: &str) -> CompileError {
-        let is_internal = faults.iter().any(|fault| fault.kind == Fault::Internal);
-        let message = Refusal::new(&in_order(faults), source_name, text).to_string();
-        if is_internal { CompileError::Internal(message) } else { CompileError::Refused(message) }
+pub(crate) fn compile_error(
+    faults: Vec<Diagnostic>,
+    source_name: &str,
+    text: &str,
+) -> CompileError {
+    let is_internal = faults.iter().any(|fault| fault.kind == Fault::Internal);
+    let message = Refusal::new(&in_order(faults), source_name, text).to_string();
+    if is_internal { CompileError::Internal(message) } else { CompileError::Refused(message) }
 }
 
 fn translate_with(

@@ -117,7 +117,11 @@ impl Arguments {
     }
 
     fn suite(&self, cases: Cases) -> Suite {
-        if self.brief { Suite::brief(cases, self.sampling()) } else { Suite::new(cases, self.sampling()) }
+        if self.brief {
+            Suite::brief(cases, self.sampling())
+        } else {
+            Suite::new(cases, self.sampling())
+        }
     }
 
     fn cases(&self) -> Result<Cases> {

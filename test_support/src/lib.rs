@@ -18,6 +18,7 @@ pub mod decode_log;
 pub mod dist;
 pub mod launch_cost;
 pub mod llama;
+pub mod opencl;
 mod paths;
 pub mod process;
 mod sandbox;

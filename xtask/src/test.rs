@@ -16,6 +16,7 @@ pub fn needs() -> Needs {
         .and(catalog::cuda(&Cuda::ALL))
         .and(catalog::cublas_headers())
         .and(catalog::hip())
+        .and(catalog::spirv())
         .and(catalog::linters())
 }
 

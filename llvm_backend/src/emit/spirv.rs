@@ -195,7 +195,12 @@ impl<'m> Platform<'m> for Spirv<'m> {
         lowered(IntOp::PickBytes)
     }
 
-    fn dot_bytes(&self, _: &Emitter<'_, 'm>, [a, b]: [Signedness; 2], _: &[Value<'m>]) -> Value<'m> {
+    fn dot_bytes(
+        &self,
+        _: &Emitter<'_, 'm>,
+        [a, b]: [Signedness; 2],
+        _: &[Value<'m>],
+    ) -> Value<'m> {
         lowered(IntOp::DotBytes(a, b))
     }
 
@@ -207,7 +212,14 @@ impl<'m> Platform<'m> for Spirv<'m> {
         lowered(step)
     }
 
-    fn rounded(&self, _: &Emitter<'_, 'm>, _: FloatOp, mode: Rounding, _: &[Value<'m>], _: Ty) -> Value<'m> {
+    fn rounded(
+        &self,
+        _: &Emitter<'_, 'm>,
+        _: FloatOp,
+        mode: Rounding,
+        _: &[Value<'m>],
+        _: Ty,
+    ) -> Value<'m> {
         lowered(mode)
     }
 }

@@ -73,7 +73,11 @@ impl Session {
                 );
             }
         }
-        self.machine_for(TRIPLE, (processor, features), LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault)
+        self.machine_for(
+            TRIPLE,
+            (processor, features),
+            LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
+        )
     }
 
     /// The triple's target must have been initialised.

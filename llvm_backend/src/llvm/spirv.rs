@@ -27,7 +27,11 @@ pub fn knows_extension(name: &str) -> bool {
 }
 
 impl Session {
-    pub fn spirv_machine(&mut self, triple: &str, extensions: &[String]) -> Result<Machine<'_>, String> {
+    pub fn spirv_machine(
+        &mut self,
+        triple: &str,
+        extensions: &[String],
+    ) -> Result<Machine<'_>, String> {
         // SAFETY: the session's lock covers the global state, initialising twice is harmless, and
         // each name has the length given.
         unsafe {
@@ -49,7 +53,13 @@ impl Machine<'_> {
         let (mut message, mut buffer, kind) = (null_mut(), null_mut(), FileKind::LLVMObjectFile);
         // SAFETY: the machine and the module are live. Either the buffer or the message is set.
         unsafe {
-            match LLVMTargetMachineEmitToMemoryBuffer(self.raw, module.raw, kind, &mut message, &mut buffer) {
+            match LLVMTargetMachineEmitToMemoryBuffer(
+                self.raw,
+                module.raw,
+                kind,
+                &mut message,
+                &mut buffer,
+            ) {
                 0 => Ok(take_buffer(buffer)),
                 _ => Err(take_message(message)),
             }
@@ -93,7 +103,8 @@ impl Module {
             for ((number, parameter), (name, by_value)) in numbered.zip(parameters) {
                 LLVMSetValueName2(parameter.0, name.as_ptr().cast(), name.len());
                 if let Some((ty, align)) = by_value {
-                    let by_value = LLVMCreateTypeAttribute(self.context, attribute_kind("byval"), ty.0);
+                    let by_value =
+                        LLVMCreateTypeAttribute(self.context, attribute_kind("byval"), ty.0);
                     LLVMAddAttributeAtIndex(function.0, number, by_value);
                     LLVMSetParamAlignment(parameter.0, align);
                 }
@@ -109,7 +120,8 @@ impl Module {
             let mut items: Vec<_> =
                 numbers.iter().map(|&number| LLVMValueAsMetadata(self.i32(number).0)).collect();
             let node = LLVMMDNodeInContext2(self.context, items.as_mut_ptr(), items.len());
-            let kind = LLVMGetMDKindIDInContext(self.context, kind.as_ptr().cast(), kind.len() as u32);
+            let kind =
+                LLVMGetMDKindIDInContext(self.context, kind.as_ptr().cast(), kind.len() as u32);
             LLVMGlobalSetMetadata(kernel.0, kind, node);
         }
     }

@@ -56,7 +56,8 @@ pub(super) fn inline(module: &mut Module) -> Outcome {
     let waiting = CallGraph::new(module).reaching(is_barrier);
     module.functions[Module::KERNEL] = lanes::flatten::kernel(module, &waiting);
     if let Some((_, span)) = calls(module.kernel()).find(|(callee, _)| waiting.contains(callee)) {
-        let message = "a kernel this large cannot be translated to SPIR-V with a barrier in a callee";
+        let message =
+            "a kernel this large cannot be translated to SPIR-V with a barrier in a callee";
         return Err(vec![Diagnostic { kind: Fault::Unsupported, ..invalid(span, message) }]);
     }
 
@@ -106,17 +107,25 @@ fn threads_may_part(function: &Function) -> bool {
                     Op::Query(Query::ThreadId(_)) | Op::Warp(_) | Op::Call(_) => true,
                     Op::Phi(_) => joins.contains(&block),
                     Op::Load(_) if !observes(&inst.op) => {
-                        matches!(function.ty(inst.args[0]).space(), Some(Space::Local | Space::Generic))
+                        matches!(
+                            function.ty(inst.args[0]).space(),
+                            Some(Space::Local | Space::Generic)
+                        )
                     }
                     _ => observes(&inst.op),
                 };
-                if is_own || apart.contains(&block) || inst.args.iter().any(|it| differing.contains(it)) {
+                if is_own
+                    || apart.contains(&block)
+                    || inst.args.iter().any(|it| differing.contains(it))
+                {
                     differing.extend(&inst.results);
                 }
             }
             if end.args().iter().any(|arg| differing.contains(arg)) && forks.insert(block) {
                 let split = flow.split(block);
-                if flow.is_exhausted() || split.region.iter().any(|&it| has_barrier(&function.blocks[it])) {
+                if flow.is_exhausted()
+                    || split.region.iter().any(|&it| has_barrier(&function.blocks[it]))
+                {
                     return true;
                 }
                 apart.extend(&split.region);

@@ -26,7 +26,8 @@ pub(super) fn calls(function: &Function) -> impl Iterator<Item = (FunctionId, Sp
 
 impl<'t> Chains<'t> {
     pub fn new(module: &Module, text: &'t str) -> Self {
-        let (mut names, mut called_from) = (SecondaryMap::new(), SecondaryMap::<_, Option<_>>::new());
+        let (mut names, mut called_from) =
+            (SecondaryMap::new(), SecondaryMap::<_, Option<_>>::new());
         let (mut homes, mut pending) = (BTreeMap::new(), VecDeque::from([Module::KERNEL]));
         while let Some(id) = pending.pop_front() {
             let function = &module.functions[id];

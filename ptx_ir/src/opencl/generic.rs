@@ -54,7 +54,8 @@ pub(super) fn run(module: &mut Module, parameters: &[Parameter]) -> Outcome {
             if is_access(&inst.op) && may_be_in_window(inst.args[0]) {
                 inst.args[0] = b.address(inst.args[0]);
                 let types = |values: &[Value]| values.iter().map(|&it| b.ty(it)).collect();
-                let kind = Kind { op: inst.op, args: types(&inst.args), results: types(&inst.results) };
+                let kind =
+                    Kind { op: inst.op, args: types(&inst.args), results: types(&inst.results) };
                 inst.op = Op::Call(*ids.entry(format!("{kind:?}")).or_insert_with(|| {
                     kinds.push(kind);
                     FunctionId::new(first + kinds.len() - 1)

@@ -49,8 +49,12 @@ pub(super) fn run(module: &mut Module) -> Outcome {
                         false => odd(b, &inst, &types),
                     };
                     if done.is_none() {
-                        let message = format!("a fault in cuprous: {:?} on {types:?} is left", inst.op);
-                        faults.push(Diagnostic { kind: Fault::Internal, ..invalid(inst.span, message) });
+                        let message =
+                            format!("a fault in cuprous: {:?} on {types:?} is left", inst.op);
+                        faults.push(Diagnostic {
+                            kind: Fault::Internal,
+                            ..invalid(inst.span, message)
+                        });
                     }
                     done
                 }

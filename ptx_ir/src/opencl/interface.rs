@@ -20,7 +20,10 @@ pub enum Role {
     /// A parameter of 64 bits that is a global address.
     Pointer,
     /// A parameter that is an array or a vector, passed by value.
-    Structure { bytes: u32, align: u32 },
+    Structure {
+        bytes: u32,
+        align: u32,
+    },
     /// The address of the module's [`VariableBlock`].
     Variables,
     DynamicShared,
@@ -78,17 +81,19 @@ impl Parameter {
         let placed = module.variables.iter();
         let placed = placed.filter(|(_, v)| matches!(v.storage, Storage::Argument(_)));
         let with_size = placed.zip(&kernel.parameters).filter(|((_, v), _)| v.size > 0);
-        let describe = |((variable, placed), written): ((_, &crate::ir::Variable), &ast::Variable)| {
-            let bytes = placed.size as u32;
-            let is_one = written.dimensions.is_empty() && written.vector.is_none() && bytes <= 8;
-            let role = match is_one {
-                true if written.is_pointer && bytes == 8 => Role::Pointer,
-                true => Role::Scalar(bytes),
-                false => Role::Structure { bytes, align: placed.align as u32 },
+        let describe =
+            |((variable, placed), written): ((_, &crate::ir::Variable), &ast::Variable)| {
+                let bytes = placed.size as u32;
+                let is_one =
+                    written.dimensions.is_empty() && written.vector.is_none() && bytes <= 8;
+                let role = match is_one {
+                    true if written.is_pointer && bytes == 8 => Role::Pointer,
+                    true => Role::Scalar(bytes),
+                    false => Role::Structure { bytes, align: placed.align as u32 },
+                };
+                let argument = Argument { name: placed.name.clone(), role };
+                Self { variable, span: placed.span, scalar: is_one.then_some(written.ty), argument }
             };
-            let argument = Argument { name: placed.name.clone(), role };
-            Self { variable, span: placed.span, scalar: is_one.then_some(written.ty), argument }
-        };
         with_size.map(describe).collect()
     }
 

@@ -81,13 +81,17 @@ pub fn translate(
 
 /// As [`check::translate_all`].
 pub fn translate_all(device: Device, text: &str, mut progress: impl FnMut()) -> Report {
-    check::each_kernel(text, |_| true, |text, declarations, kernel| {
-        progress();
-        match lower(device, &VariableBlock::default(), text, declarations, kernel) {
-            Ok(kernel) => (Some(kernel.module), Vec::new()),
-            Err(faults) => (None, faults),
-        }
-    })
+    check::each_kernel(
+        text,
+        |_| true,
+        |text, declarations, kernel| {
+            progress();
+            match lower(device, &VariableBlock::default(), text, declarations, kernel) {
+                Ok(kernel) => (Some(kernel.module), Vec::new()),
+                Err(faults) => (None, faults),
+            }
+        },
+    )
 }
 
 fn lower<'a>(
@@ -158,7 +162,8 @@ impl Steps {
     fn own(&mut self, name: &str, step: impl FnOnce(&mut Module) -> Outcome) -> Outcome {
         step(&mut self.0)?;
         verify::module(&self.0, &[]).map_err(|fault| {
-            let message = format!("a fault in cuprous: after the step \"{name}\", {}", fault.message);
+            let message =
+                format!("a fault in cuprous: after the step \"{name}\", {}", fault.message);
             vec![Diagnostic { kind: Fault::Internal, message, ..fault }]
         })
     }

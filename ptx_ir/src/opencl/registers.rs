@@ -41,7 +41,8 @@ pub(super) fn confine_values(function: &mut Function) {
     let (span, mut writes) = (function.span, Vec::new());
     for block in function.blocks.keys() {
         let (mut data, mut reads) = (std::mem::take(&mut function.blocks[block]), Vec::new());
-        for arg in data.insts.iter_mut().flat_map(|inst| &mut inst.args).chain(data.end.args_mut()) {
+        for arg in data.insts.iter_mut().flat_map(|inst| &mut inst.args).chain(data.end.args_mut())
+        {
             let Some(home) = homes[*arg].filter(|&home| home != block) else { continue };
             let register = *registers[*arg].get_or_insert_with(|| {
                 let register = register_for(function, *arg);

@@ -47,7 +47,8 @@ pub(super) fn escaping(module: &Module) -> FxHashSet<VariableId> {
         let roots = roots(function);
         for inst in function.instructions() {
             let followed = usize::from(is_access(&inst.op) || matches!(inst.op, Op::Offset));
-            found.extend(inst.args[followed..].iter().filter_map(|&arg| Some(roots[arg]?.variable)));
+            found
+                .extend(inst.args[followed..].iter().filter_map(|&arg| Some(roots[arg]?.variable)));
         }
     }
     found

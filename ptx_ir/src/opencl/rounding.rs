@@ -81,7 +81,8 @@ fn single_quotient(b: &Builder, x: Value, y: Value) -> Value {
     let dropped = b.at_most(b.binary(IntOp::Max(Signed), if_normal, if_subnormal), 30);
     let half = b.shl(b.i32(1), b.sub(dropped, 1));
     let to_even = b.add(b.sub(half, 1), b.and(b.shr(quotient, dropped), 1));
-    let rounded = f.to(FloatOp::FromInt(Unsigned), &[b.shr(b.add(quotient, to_even), dropped)], Ty::F32);
+    let rounded =
+        f.to(FloatOp::FromInt(Unsigned), &[b.shr(b.add(quotient, to_even), dropped)], Ty::F32);
     let magnitude = f.scale(rounded, b.add(exponent, dropped));
 
     // Where either is special, only the other's sign matters.
@@ -132,7 +133,8 @@ fn scaled_error(b: &Builder, [x, y, z]: [Value; 3], nearest: Value) -> Value {
     let product_exponent = b.add(x_exponent, y_exponent);
     let z_exponent = b.select(f.compare(Eq, z, 0.0), product_exponent, z_exponent);
     let top = b.binary(IntOp::Max(Signed), product_exponent, z_exponent);
-    let lower = |it, exponent| f.scale(it, b.binary(IntOp::Max(Signed), b.sub(exponent, top), lowest));
+    let lower =
+        |it, exponent| f.scale(it, b.binary(IntOp::Max(Signed), b.sub(exponent, top), lowest));
     let (x, z) = (lower(x, product_exponent), lower(z, z_exponent));
 
     let product = f.mul(x, y);

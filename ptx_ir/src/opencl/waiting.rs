@@ -28,7 +28,8 @@ pub(super) fn run(module: &mut Module, chains: &Chains) -> Outcome {
     let mut waits = find(module)?;
     if has_other_meetings(module) {
         let what = "waiting for another thread in a kernel with warp operations";
-        let refuse = |wait: &Wait| chains.refuse(wait.span, what, "OpenCL may never run that thread");
+        let refuse =
+            |wait: &Wait| chains.refuse(wait.span, what, "OpenCL may never run that thread");
         none_of(waits.drain(..).find(|wait| !wait.looks_back).iter().map(refuse).collect())?;
     }
     let spans: BTreeSet<_> = waits.iter().map(|wait| wait.span).collect();
@@ -63,14 +64,16 @@ fn find(module: &Module) -> Result<Vec<Wait>, Vec<ptx_parser::Diagnostic>> {
     let kernel = flat.kernel();
     let (flow, definitions) = (&Flow::new(kernel), &Definitions::new(kernel));
     let polling = flow.loops.iter().filter(|each| polls(flow, definitions, each));
-    let describe = |inst: &Inst| Wait { span: inst.span, looks_back: looks_back(definitions, inst) };
+    let describe =
+        |inst: &Inst| Wait { span: inst.span, looks_back: looks_back(definitions, inst) };
     Ok(polling.flat_map(|each| waits_in(flow, definitions, each)).map(describe).collect())
 }
 
 /// Whether the instruction serves only to read global memory at a place that depends on the
 /// block's number, or on one that it has drawn, as in a chained scan.
 fn looks_back(definitions: &Definitions, inst: &Inst) -> bool {
-    let Op::Load(Access { order: Some(Order(_, Scope::Device | Scope::System)), .. }) = inst.op else {
+    let Op::Load(Access { order: Some(Order(_, Scope::Device | Scope::System)), .. }) = inst.op
+    else {
         return matches!(inst.op, Op::Fence(_) | Op::Sleep);
     };
     let space = |access: &Inst| definitions.ty(access.args[0]).space();

@@ -116,7 +116,11 @@ struct Layout {
 }
 
 impl Layout {
-    fn new(module: &Module, parameters: &[Parameter], block: &VariableBlock) -> Result<Self, Diagnostic> {
+    fn new(
+        module: &Module,
+        parameters: &[Parameter],
+        block: &VariableBlock,
+    ) -> Result<Self, Diagnostic> {
         let has_argument_block = roots::needs_argument_block(module, parameters);
         let (in_frame, mut used) = (roots::escaping(module), FxHashSet::default());
         let (mut needs, mut offsets) = (Launch::default(), SecondaryMap::new());
@@ -146,7 +150,8 @@ impl Layout {
                 if *window.insert(start + variable.size) <= MOST_BYTES {
                     return Ok(start);
                 }
-                let message = format!("a kernel in SPIR-V has at most {MOST_BYTES} bytes in a space");
+                let message =
+                    format!("a kernel in SPIR-V has at most {MOST_BYTES} bytes in a space");
                 Err(Diagnostic { kind: Fault::Unsupported, ..invalid(variable.span, message) })
             };
             match variable.storage {
@@ -161,7 +166,9 @@ impl Layout {
                     needs.variables = Some(0);
                     offsets[id] = block.offset(&variable.name);
                 }
-                Storage::Shared if used.contains(&id) => offsets[id] = append(&mut needs.static_shared)?,
+                Storage::Shared if used.contains(&id) => {
+                    offsets[id] = append(&mut needs.static_shared)?
+                }
                 Storage::Local if in_frame.contains(&id) => offsets[id] = append(&mut needs.frame)?,
                 _ => {}
             }
@@ -183,10 +190,15 @@ impl Layout {
             let window = Variable { name, storage, size, align: WINDOW_ALIGN, span: b.span() };
             b.address_of(b.new_variable(window))
         };
-        let (needs, [global, shared]) = (&self.needs, [Space::Global, Space::Shared].map(Ty::pointer));
+        let (needs, [global, shared]) =
+            (&self.needs, [Space::Global, Space::Shared].map(Ty::pointer));
         Launch {
-            variables: needs.variables.map(|_| b.address(input("variables", Role::Variables, global))),
-            dynamic_shared: needs.dynamic_shared.map(|_| input("dynamic_shared", Role::DynamicShared, shared)),
+            variables: needs
+                .variables
+                .map(|_| b.address(input("variables", Role::Variables, global))),
+            dynamic_shared: needs
+                .dynamic_shared
+                .map(|_| input("dynamic_shared", Role::DynamicShared, shared)),
             dynamic_shared_bytes: needs
                 .dynamic_shared_bytes
                 .map(|_| input("dynamic_shared_bytes", Role::DynamicSharedBytes, Ty::I32)),
@@ -225,7 +237,9 @@ impl Rewriter<'_, '_> {
             },
             Op::InWindow(window) => has_tag(b, inst.args[0], tag(window).expect("it is a window")),
             Op::Query(Query::Arguments) => b.i64(u64::from(ARGUMENT_TAG) << 32),
-            Op::Query(Query::DynamicSharedBytes) => self.launch.dynamic_shared_bytes.expect(LAID_OUT),
+            Op::Query(Query::DynamicSharedBytes) => {
+                self.launch.dynamic_shared_bytes.expect(LAID_OUT)
+            }
             Op::Call(_) => {
                 inst.args.extend(self.launch.parts().into_iter().flatten().copied());
                 return b.keep(inst);
@@ -246,7 +260,9 @@ impl Rewriter<'_, '_> {
         let (b, variable, offset) = (self.b, self.b.variable(id), self.layout.offsets[id]);
         match variable.storage {
             Storage::Global if variable.name == STATUS => self.launch.status.expect(LAID_OUT),
-            Storage::Global | Storage::Const => b.add(self.launch.variables.expect(LAID_OUT), offset),
+            Storage::Global | Storage::Const => {
+                b.add(self.launch.variables.expect(LAID_OUT), offset)
+            }
             Storage::DynamicShared => b.i32(self.layout.dynamic_start as u32),
             Storage::Argument(_) => b.i64((u64::from(ARGUMENT_TAG) << 32) + offset),
             Storage::Shared | Storage::Local | Storage::Param => b.i32(offset as u32),
@@ -283,7 +299,8 @@ impl Rewriter<'_, '_> {
     fn read(&self, parameter: &Parameter, load: &Inst) -> Value {
         let (b, ty) = (self.b, self.b.ty(load.results[0]));
         let input = self.inputs[parameter.variable].expect("only the kernel names its parameters");
-        let (Role::Structure { bytes, align }, Op::Load(access)) = (parameter.argument.role, &load.op)
+        let (Role::Structure { bytes, align }, Op::Load(access)) =
+            (parameter.argument.role, &load.op)
         else {
             return b.reinterpret(input, ty, Signedness::Unsigned);
         };

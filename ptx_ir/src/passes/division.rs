@@ -41,7 +41,13 @@ pub(crate) fn expand(module: &mut Module, nearest: Nearest) -> Outcome {
     })
 }
 
-fn quotient(b: &Builder, nearest: &Nearest, dividend: Value, divisor: Value, rounding: Rounding) -> Value {
+fn quotient(
+    b: &Builder,
+    nearest: &Nearest,
+    dividend: Value,
+    divisor: Value,
+    rounding: Rounding,
+) -> Value {
     let nearest = (nearest.quotient)(b, dividend, divisor);
     if rounding == Rounding::Nearest {
         return nearest;

@@ -81,7 +81,10 @@ pub fn arrange_briefly(forms: &[Form], seed: u64) -> Vec<Batch> {
     let mut tables = BTreeMap::new();
     group(forms.iter().map(|form| {
         let rows = || Inputs::new(seed, &form.inputs).rows(&form.inputs, ROWS_WHEN_BRIEF);
-        Variant::loaded(form, tables.entry(&form.inputs).or_insert_with(|| Rc::new(Table::new(rows()))))
+        Variant::loaded(
+            form,
+            tables.entry(&form.inputs).or_insert_with(|| Rc::new(Table::new(rows()))),
+        )
     }))
 }
 

@@ -105,7 +105,8 @@ impl OpenCl {
     /// `options` are for `cuprous compile`.
     pub fn open(cuprous: PathBuf, options: Vec<String>) -> Result<Self> {
         let devices = get_all_devices(CL_DEVICE_TYPE_ALL).context("cannot use OpenCL")?;
-        let context = Context::from_device(&(*devices.first().context("OpenCL has no device")?).into())?;
+        let context =
+            Context::from_device(&(*devices.first().context("OpenCL has no device")?).into())?;
         let queue = CommandQueue::create_default(&context, 0)?;
         Ok(Self { cuprous, options, queue, context, has_refused: false })
     }
@@ -120,14 +121,18 @@ impl OpenCl {
         let said = String::from_utf8_lossy(&output.stderr);
         match (output.status.code(), said.split_once(REFUSAL)) {
             (Some(0), _) => Ok(output.stdout),
-            (Some(1), Some((what, _))) => bail!(Refused(what.trim_start_matches("error: ").to_owned())),
+            (Some(1), Some((what, _))) => {
+                bail!(Refused(what.trim_start_matches("error: ").to_owned()))
+            }
             _ => bail!("{}: {said}", output.status),
         }
     }
 
     fn launch(&self, launch: &mut Launch) -> Result<()> {
-        let interface: Interface = serde_json::from_slice(&self.compile(&launch.ptx, "interface")?)?;
-        let mut program = Program::create_from_il(&self.context, &self.compile(&launch.ptx, "obj")?)?;
+        let interface: Interface =
+            serde_json::from_slice(&self.compile(&launch.ptx, "interface")?)?;
+        let mut program =
+            Program::create_from_il(&self.context, &self.compile(&launch.ptx, "obj")?)?;
         if let Err(error) = program.build(self.context.devices(), "") {
             bail!("{error}: {}", program.get_build_log(self.context.default_device())?);
         }
@@ -156,7 +161,9 @@ impl OpenCl {
                     },
                     Kind::Pointer => match next()? {
                         (_, Some(memory)) => Passed::Buffer(memory),
-                        (value, None) => Passed::Address(usize::from_le_bytes(value.bytes().try_into()?)),
+                        (value, None) => {
+                            Passed::Address(usize::from_le_bytes(value.bytes().try_into()?))
+                        }
                     },
                     Kind::Variables => Passed::Buffer(&variables),
                     Kind::Status => Passed::Buffer(&status),
@@ -215,7 +222,14 @@ impl OpenCl {
         unsafe {
             kernel::set_kernel_exec_info(kernel.get(), info, size, addresses.as_ptr().cast())
                 .map_err(|code| anyhow!("clSetKernelExecInfo gives {code}"))?;
-            self.queue.enqueue_nd_range_kernel(kernel.get(), 3, null(), all.as_ptr(), block.as_ptr(), &[])?;
+            self.queue.enqueue_nd_range_kernel(
+                kernel.get(),
+                3,
+                null(),
+                all.as_ptr(),
+                block.as_ptr(),
+                &[],
+            )?;
         }
         Ok(self.queue.finish()?)
     }
@@ -250,7 +264,9 @@ impl Passed<'_> {
                         .map_err(Into::into)
                 }
                 Self::Buffer(memory) => kernel.set_arg(index, &memory.buffer.get()),
-                Self::Address(address) => kernel.set_arg_svm_pointer(index, *address as *const c_void),
+                Self::Address(address) => {
+                    kernel.set_arg_svm_pointer(index, *address as *const c_void)
+                }
                 Self::Local(bytes) => kernel.set_arg_local_buffer(index, *bytes),
             }
         }

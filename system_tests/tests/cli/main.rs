@@ -7,6 +7,7 @@ mod misspelling;
 mod odd_names;
 mod run;
 mod selftest;
+mod spirv;
 
 use std::process::Command;
 

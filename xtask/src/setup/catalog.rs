@@ -65,6 +65,12 @@ pub fn hip() -> Needs {
         .and(tools([("hip", headers), ("rocm", conda(["rocm-device-libs=6.4.3"]))]))
 }
 
+/// What validates SPIR-V, and what runs it.
+pub fn spirv() -> Needs {
+    packages([("spirv-tools", Sign::Runs(&["spirv-val", "--version"]))])
+        .and(tools([("opencl", conda(["intel-opencl-rt=2026.2.0"]))]))
+}
+
 /// The CUDA sources of candle.
 pub fn candle() -> Needs {
     tools([("candle", Source::Crate { name: "candle-kernels", version: "0.11.1" })])

@@ -4,6 +4,7 @@ mod cublas;
 mod ggml;
 mod llama;
 mod processors;
+mod spirv;
 
 use std::time::Instant;
 
@@ -46,6 +47,10 @@ pub enum Part {
     Processors,
     /// Compile the corpus for one processor of each other family
     Families,
+    /// Translate the corpus to SPIR-V
+    Spirv,
+    /// The suite's SPIR-V on OpenCL, with every input
+    Opencl,
     /// llama.cpp with three kinds of weights, beside its CPU build
     Llama,
     /// ggml's own tests of each operation
@@ -67,6 +72,7 @@ impl Part {
             Part::Cublas | Part::Processors | Part::Families | Part::Llama | Part::Ggml => {
                 Vec::new()
             }
+            Part::Spirv | Part::Opencl => Vec::new(),
             _ => Vec::from_iter(
                 self.to_possible_value().map(|name| format!("--sweep {}", name.get_name())),
             ),
@@ -99,6 +105,12 @@ pub fn run(parts: &[Part], seed: u64) -> Result<()> {
     if parts.contains(&Part::Families) {
         let modules = corpus::valid_modules()?;
         ONE_OF_EACH_FAMILY.iter().try_for_each(|gpu| corpus::compile_all(gpu, &modules))?;
+    }
+    if parts.contains(&Part::Spirv) {
+        catalog::spirv().install().and_then(|()| spirv::corpus(&dist))?;
+    }
+    if parts.contains(&Part::Opencl) {
+        catalog::spirv().install().and_then(|()| spirv::suite(&dist, seed))?;
     }
     if parts.contains(&Part::Llama) {
         catalog::llama().install().and_then(|()| llama::run())?;

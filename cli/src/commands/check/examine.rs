@@ -91,12 +91,18 @@ impl<'a> Examiner<'a> {
     fn ptx(&self, name: String, Ptx { text, source_name }: Ptx) -> Module {
         let check::Report { faults, kernels } = match self.question {
             Question::IsValid => check::validate(&text),
-            Question::Runs(None) => check::translate_all(&text, |kernel| self.judge(kernel, TARGETS)),
+            Question::Runs(None) => {
+                check::translate_all(&text, |kernel| self.judge(kernel, TARGETS))
+            }
             Question::Runs(Some(target)) => {
                 let options = target.options(MatrixPath::Unit.into());
-                check::translate_all_for(options, &text, |it| self.judge(it, slice::from_ref(target)))
+                check::translate_all_for(options, &text, |it| {
+                    self.judge(it, slice::from_ref(target))
+                })
             }
-            Question::Translates(device) => opencl::translate_all(device, &text, || self.count_kernel()),
+            Question::Translates(device) => {
+                opencl::translate_all(device, &text, || self.count_kernel())
+            }
         };
         let kernels: Vec<_> = kernels.into_iter().map(|each| kernel(each, &faults)).collect();
         // A fault that no kernel reaches stops nothing, unless it may have hidden them all.

@@ -56,8 +56,11 @@ pub(super) fn run(args: &Args, source_name: &str, text: String) -> Result<ExitCo
             let files = fs::read_dir(folder.keep())?.map(|file| Ok(file?.path()));
             let mut files: Vec<PathBuf> = files.collect::<Result<_>>()?;
             files.sort();
-            let list: String = files.iter().map(|file| format!("\n    {}", file.display())).collect();
-            Err(anyhow!("{error:#}\n  = note: no output is written; the intermediate files are kept:{list}"))
+            let list: String =
+                files.iter().map(|file| format!("\n    {}", file.display())).collect();
+            Err(anyhow!(
+                "{error:#}\n  = note: no output is written; the intermediate files are kept:{list}"
+            ))
         }
     }
 }
@@ -70,9 +73,9 @@ fn make(args: &Args, job: &Job, text: String, folder: &Path) -> Result<Outcome> 
             Ok((index, kernels)) if args.emit == Emit::Interface => {
                 Outcome::Output(interface::describe(&index, &kernels)?)
             }
-            Ok((_, kernels)) => {
-                Outcome::Output(kernels.iter().flat_map(|it| it.module.to_string().into_bytes()).collect())
-            }
+            Ok((_, kernels)) => Outcome::Output(
+                kernels.iter().flat_map(|it| it.module.to_string().into_bytes()).collect(),
+            ),
         });
     }
 
@@ -84,7 +87,11 @@ fn make(args: &Args, job: &Job, text: String, folder: &Path) -> Result<Outcome> 
         return Ok(Outcome::Refused(String::from_utf8_lossy(&worker.stderr).into_owned()));
     } else if !worker.status.success() {
         let verb = if worker.status.code().is_some() { "failed" } else { "crashed" };
-        return Err(failure(&format!("the translation through LLVM {verb}"), worker.status, &worker.stderr));
+        return Err(failure(
+            &format!("the translation through LLVM {verb}"),
+            worker.status,
+            &worker.stderr,
+        ));
     } else if args.emit == Emit::Llvm {
         return Ok(Outcome::Output(fs::read(folder.join(file_of(Stage::Prepared)))?));
     }
@@ -100,9 +107,14 @@ fn make(args: &Args, job: &Job, text: String, folder: &Path) -> Result<Outcome> 
     let mut module = folder.join(file_of(Stage::Binary));
     validate(&module)?;
     if args.spirv_optimize {
-        let (optimised, environment) = (folder.join(OPTIMISED), format!("--target-env={environment}"));
+        let (optimised, environment) =
+            (folder.join(OPTIMISED), format!("--target-env={environment}"));
         let flags = ["-O", "--skip-validation", &environment, "-o"].map(OsStr::new);
-        tool("spirv-opt", "optimisation", &[&flags[..], &[optimised.as_ref(), module.as_ref()]].concat())?;
+        tool(
+            "spirv-opt",
+            "optimisation",
+            &[&flags[..], &[optimised.as_ref(), module.as_ref()]].concat(),
+        )?;
         module = optimised;
         validate(&module)?;
     }
@@ -122,12 +134,15 @@ fn tool(program: &str, purpose: &str, arguments: &[&OsStr]) -> Result<Vec<u8>> {
     })?;
     match output.status.success() {
         true => Ok(output.stdout),
-        false => Err(failure(&format!("{purpose} by `{program}` failed"), output.status, &output.stderr)),
+        false => {
+            Err(failure(&format!("{purpose} by `{program}` failed"), output.status, &output.stderr))
+        }
     }
 }
 
 fn failure(what: &str, status: ExitStatus, said: &[u8]) -> anyhow::Error {
-    let said: String = String::from_utf8_lossy(said).lines().map(|line| format!("\n  | {line}")).collect();
+    let said: String =
+        String::from_utf8_lossy(said).lines().map(|line| format!("\n  | {line}")).collect();
     anyhow!("{what} ({status}){said}")
 }
 
