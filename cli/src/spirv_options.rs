@@ -1,11 +1,18 @@
 //! The options that say what a SPIR-V device has, which `compile` and `check` share.
 
 use kernel_abi::CompileError;
+use llvm_backend::Target;
 use llvm_backend::spirv::{Dialect, Version};
 use ptx_ir::opencl::Device;
 
 /// What `--gpu` calls the target.
 pub const SPIRV: &str = "spirv";
+
+/// Any other target that `--gpu` names.
+pub fn processor(name: &str) -> Result<&'static Target, CompileError> {
+    let with_spirv = |error| CompileError::UnsupportedTarget(format!("{error}; and {SPIRV}"));
+    Target::named(name).map_err(with_spirv)
+}
 
 #[derive(Clone, Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "Options for --gpu spirv")]

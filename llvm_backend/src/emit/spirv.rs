@@ -9,6 +9,8 @@ use ptx_ir::opencl::{Kernel, Role};
 use super::INTERNAL_PREFIX;
 use super::function::Emitter;
 use super::platform::{Attribute, Platform};
+use super::variables::DYNAMIC_ALIGN;
+use crate::llvm::spirv::Parameter;
 use crate::llvm::{self, Linkage, Opcode, Value};
 
 const WARP_LANES: u32 = 32;
@@ -78,15 +80,16 @@ impl<'m> Platform<'m> for Spirv<'m> {
         let inputs: Vec<_> = source.inputs.iter().map(|&it| self.ty(code, source.ty(it))).collect();
         let kernel = code.add_function(&source.name, code.void().function(&inputs), attributes);
         let arguments = self.kernel.arguments.iter().map(|argument| {
-            let by_value = match argument.role {
+            let (align, by_value) = match argument.role {
                 Role::Structure { bytes, align } => {
                     let element = Role::element_bytes(bytes, align);
                     let array = code.int(8 * element).repeated((bytes / element).into());
-                    Some((code.structure(&[array]), element))
+                    (Some(element), Some(code.structure(&[array])))
                 }
-                _ => None,
+                Role::DynamicShared => (Some(DYNAMIC_ALIGN as u32), None),
+                _ => (None, None),
             };
-            (argument.name.as_str(), by_value)
+            Parameter { name: &argument.name, align, by_value }
         });
         code.make_spirv_kernel(kernel, arguments);
         if self.kernel.needs_sub_groups() {

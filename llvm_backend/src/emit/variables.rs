@@ -57,7 +57,7 @@ pub(super) fn declare_shared<'m>(
 }
 
 /// Programs declare dynamic shared memory as bytes or floats, and then keep vectors in it.
-const DYNAMIC_ALIGN: u64 = 16;
+pub(super) const DYNAMIC_ALIGN: u64 = 16;
 
 pub(super) fn dynamic_alignment(module: &ir::Module) -> u64 {
     let dynamic = module.variables.values().filter(|v| v.storage == Storage::DynamicShared);

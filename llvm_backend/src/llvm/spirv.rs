@@ -21,6 +21,15 @@ unsafe extern "C" {
     fn cuprous_prepare_for_spirv(module: LLVMModuleRef);
 }
 
+/// Of an entry point.
+pub struct Parameter<'a> {
+    pub name: &'a str,
+    /// Of what it points to.
+    pub align: Option<u32>,
+    /// What it points to, if that is passed by value.
+    pub by_value: Option<Type<'a>>,
+}
+
 pub fn knows_extension(name: &str) -> bool {
     // SAFETY: the name has the length given, and nothing changes.
     unsafe { cuprous_spirv_extension(name.as_ptr().cast(), name.len(), false) }
@@ -87,12 +96,11 @@ impl Module {
         }
     }
 
-    /// Makes a function an entry point. Each parameter has a name and, if it is passed by value, the
-    /// type and the alignment of what it points to.
+    /// Makes a function an entry point.
     pub fn make_spirv_kernel<'a>(
         &self,
         function: Value,
-        parameters: impl Iterator<Item = (&'a str, Option<(Type<'a>, u32)>)>,
+        parameters: impl Iterator<Item = Parameter<'a>>,
     ) {
         // SAFETY: the value is checked to be a function, and each parameter is one of its own.
         unsafe {
@@ -100,12 +108,16 @@ impl Module {
             LLVMSetLinkage(function.0, LLVMLinkage::LLVMExternalLinkage);
             LLVMSetFunctionCallConv(function.0, LLVMCallConv::LLVMSPIRKERNELCallConv as u32);
             let numbered = (1..).zip(function.parameters());
-            for ((number, parameter), (name, by_value)) in numbered.zip(parameters) {
+            for ((number, parameter), Parameter { name, align, by_value }) in
+                numbered.zip(parameters)
+            {
                 LLVMSetValueName2(parameter.0, name.as_ptr().cast(), name.len());
-                if let Some((ty, align)) = by_value {
+                if let Some(ty) = by_value {
                     let by_value =
                         LLVMCreateTypeAttribute(self.context, attribute_kind("byval"), ty.0);
                     LLVMAddAttributeAtIndex(function.0, number, by_value);
+                }
+                if let Some(align) = align {
                     LLVMSetParamAlignment(parameter.0, align);
                 }
             }

@@ -170,6 +170,8 @@ impl Layout {
                     offsets[id] = append(&mut needs.static_shared)?
                 }
                 Storage::Local if in_frame.contains(&id) => offsets[id] = append(&mut needs.frame)?,
+                // It is a window of its own.
+                Storage::Local => _ = append(&mut None)?,
                 _ => {}
             }
         }

@@ -188,3 +188,16 @@ fn floats_are_added_atomically_with_and_without_the_extension() {
         assert_eq!(f64::from_bits(u64::from(sum[1]) << 32 | u64::from(sum[0])), 256.0);
     }
 }
+
+/// As this runtime is set by default, it ends each sub-group with its row.
+#[test]
+fn sub_groups_that_are_not_warps_are_reported() {
+    let ptx = handwritten(
+        ".entry k(.param .u64 out) { .reg .b32 r; .reg .b64 p; ld.param.u64 p, [out];
+            vote.sync.ballot.b32 r, 1, -1; red.global.and.b32 [p], r; }",
+    );
+    let in_block =
+        |block| run(&[], Launch { block, ..launch(&ptx, "k", [1, 0], vec![words(&[!0])]) });
+    assert_eq!(in_block([32, 2, 1]).unwrap(), [!0]);
+    assert!(in_block([16, 4, 1]).unwrap_err().contains("not the runtime's sub-groups"));
+}

@@ -5,14 +5,18 @@ mod kernels;
 use itertools::Itertools;
 use test_support::{Outcome, Sandbox, dist, opencl};
 
+/// Vectorising takes most of the runtime's time, so these large families, which need no sub-groups,
+/// get it only in the sweep.
+const SCALAR: [&str; 5] = ["compare", "memory", "atomic", "video", "asynchronous"];
+
 /// The family must pass, with at least `least` cases that are not refused. `causes` are all that
 /// the refusals may name.
 fn run(family: &str, least: usize, causes: &[&str]) {
     let sandbox = Sandbox::new();
     let mut suite = opencl::suite(&sandbox, dist());
-    // Vectorising takes most of the runtime's time. A kernel with warp operations gets it anyway,
-    // and so does every kernel of the sweep.
-    suite.env("CL_CONFIG_USE_VECTORIZER", "False");
+    if SCALAR.contains(&family) {
+        suite.env("CL_CONFIG_USE_VECTORIZER", "False");
+    }
     let outcome = Outcome::of(suite.args(["--brief", "--family", family]));
     let lines = outcome.assert_success().stdout.lines().collect_vec();
     let (verdict, refusals) = lines.split_last().unwrap();
@@ -43,7 +47,6 @@ macro_rules! families {
 const BARRIER: &str = "a numbered barrier";
 const IMAGE: &str = "the texture or surface instruction";
 const MATRIX: &str = "the matrix instruction";
-const ODD_BLOCK: &str = "warps are not the runtime's sub-groups";
 const WAITING: &str = "waiting for another thread";
 
 families! {
@@ -54,7 +57,7 @@ families! {
     approximate: 40, [];
     compare: 4421, [];
     convert: 1084, [];
-    registers: 68, ["`%clock`", "`%gridid`", "`%smid`", ODD_BLOCK];
+    registers: 69, ["`%clock`", "`%gridid`", "`%smid`"];
     memory: 1845, [];
     atomic: 1058, [];
     warp: 286, [];
@@ -65,8 +68,8 @@ families! {
     video: 1352, [];
     image: 0, [IMAGE];
     asynchronous: 236, [];
-    waiting: 20, [WAITING, BARRIER, ODD_BLOCK, "`alloca"];
+    waiting: 20, [WAITING, BARRIER, "`alloca"];
     fault: 1, [];
-    random: 50, [WAITING, BARRIER, ODD_BLOCK];
+    random: 50, [WAITING, BARRIER];
     random_matrix: 0, [MATRIX];
 }

@@ -12,13 +12,12 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use kernel_abi::{Capability, CompileError};
-use llvm_backend::Target;
 use rayon::prelude::*;
 
 use self::examine::{Examiner, Question};
 use self::report::{Report, Status};
 use crate::inputs;
-use crate::spirv_options::{SPIRV, SpirvOptions};
+use crate::spirv_options::{SPIRV, SpirvOptions, processor};
 
 /// The main thread's, on which the compile worker translates, and as much again for nested jobs.
 const STACK_SIZE: usize = 16 << 20;
@@ -82,7 +81,7 @@ fn question(args: &Args) -> Result<Question> {
     ensure!(!args.spirv.are_given(), "the options for SPIR-V need `--gpu {SPIRV}`");
     Ok(match args.syntax_only {
         true => Question::IsValid,
-        false => Question::Runs(args.gpu.as_deref().map(Target::named).transpose()?),
+        false => Question::Runs(args.gpu.as_deref().map(processor).transpose()?),
     })
 }
 

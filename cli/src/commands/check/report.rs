@@ -19,6 +19,7 @@ pub struct Report {
     schema_version: u32,
     pub syntax_only: bool,
     /// What `--gpu` named.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub gpu: Option<String>,
     pub status: Status,
     pub files: Vec<File>,

@@ -12,7 +12,7 @@ use kernel_abi::{CompileError, MatrixPath, Setting};
 use llvm_backend::{Stage, Target};
 use ptx_ir::index::{Excerpt, ModuleIndex};
 
-use crate::spirv_options::{SPIRV, SpirvOptions};
+use crate::spirv_options::{SPIRV, SpirvOptions, processor};
 
 /// Translate PTX ahead of time
 #[derive(clap::Args)]
@@ -76,8 +76,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if args.spirv.are_given() || args.spirv_optimize || args.no_validate {
         bail!("the options for SPIR-V need `--gpu {SPIRV}`");
     }
-    let (target, index) = match (Target::named(&args.gpu), ModuleIndex::new(&source_name, ptx.text))
-    {
+    let (target, index) = match (processor(&args.gpu), ModuleIndex::new(&source_name, ptx.text)) {
         (Ok(target), Ok(index)) => (target, index),
         (Err(error), _) => return Ok(report([error])),
         (_, Err(refusal)) => return Ok(report([refusal])),
