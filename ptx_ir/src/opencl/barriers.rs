@@ -10,6 +10,7 @@ use ptx_parser::{Diagnostic, Fault};
 use rustc_hash::FxHashSet;
 
 use super::chains::calls;
+use super::hidden::hide;
 use super::registers;
 use crate::analysis::calls::CallGraph;
 use crate::analysis::flow::Flow;
@@ -78,14 +79,15 @@ pub(super) fn inline(module: &mut Module) -> Outcome {
     Ok(())
 }
 
-/// Expects and leaves: SSA form.
-pub(super) fn make_uniform(module: &mut Module) -> Outcome {
+/// Says whether that took a hub. Expects and leaves: SSA form.
+pub(super) fn make_uniform(module: &mut Module) -> bool {
     let kernel = &mut module.functions[Module::KERNEL];
     let pauses = kernel.instructions().any(|inst| matches!(inst.op, Op::Sleep));
-    if pauses || threads_may_part(kernel) {
+    let needs_hub = pauses || threads_may_part(kernel);
+    if needs_hub {
         route_through_hub(kernel, &mut module.variables);
     }
-    Ok(())
+    needs_hub
 }
 
 /// Whether a barrier depends on a branch at which the threads of a block may disagree.
@@ -146,33 +148,6 @@ enum Visit {
     End = 1 << 16,
 }
 
-/// A volatile word of the thread's own. Intel's runtime copies the hub, barriers and all, for each
-/// way into it along which it knows where the thread goes next.
-struct Hidden<'b, 'f> {
-    b: &'b Builder<'f>,
-    pointer: Value,
-}
-
-impl<'b, 'f> Hidden<'b, 'f> {
-    const ACCESS: Access = Access { align: 4, order: None, volatile: true, invariant: false };
-
-    fn new(b: &'b Builder<'f>, name: &str) -> Self {
-        let (name, span) = (format!("hub.{name}"), b.span());
-        let word = Variable { name, storage: Storage::Local, size: 4, align: 4, span };
-        let hidden = Self { b, pointer: b.address_of(b.new_variable(word)) };
-        hidden.set(0);
-        hidden
-    }
-
-    fn get(&self) -> Value {
-        self.b.emit(Op::Load(Self::ACCESS), &[self.pointer], Ty::I32)
-    }
-
-    fn set(&self, value: u32) {
-        self.b.effect(Op::Store(Self::ACCESS), &[self.pointer, self.b.i32(value)]);
-    }
-}
-
 fn route_through_hub(kernel: &mut Function, variables: &mut Variables) {
     registers::replace_phis_in(kernel);
     let b = Builder::new(kernel, variables);
@@ -197,12 +172,12 @@ fn route_through_hub(kernel: &mut Function, variables: &mut Variables) {
     let b = Builder::new(kernel, variables);
     let [dispatch, hub] = [b.new_block(), b.new_block()];
     // Where the thread goes on, which is nowhere once it has ended, and whether it must wait first.
-    let [place, waits] = ["place", "waits"].map(|name| Hidden::new(&b, name));
+    let [place, waits] = [0; 2].map(|start| b.mutable(b.i32(start)));
     let counts = b.own_shared("barrier.visits", 4, 4);
     b.atomic_store(counts, b.i32(0), RELAXED);
     b.effect(Op::Barrier, &[]);
     b.end_then(Terminator::Jump(dispatch), dispatch);
-    let next = b.select(b.eq(waits.get(), 0), place.get(), u32::MAX);
+    let next = b.select(b.eq(hide(&b, b.get(waits)), 0), hide(&b, b.get(place)), u32::MAX);
     (0_u32..).zip(resumptions).for_each(|(number, block)| b.jump_if(b.eq(next, number), block));
     b.end_then(Terminator::Jump(hub), hub);
 
@@ -212,9 +187,9 @@ fn route_through_hub(kernel: &mut Function, variables: &mut Variables) {
     b.effect(Op::Barrier, &[]);
     let [x, y, z] = [Axis::X, Axis::Y, Axis::Z].map(|axis| b.query(Query::BlockSize(axis)));
     let live = b.sub(b.mul(b.mul(x, y), z), b.shr(word, 16));
-    b.when(b.and(b.ne(waits.get(), 0), b.eq(b.and(word, 0xffff), live)), || {
+    b.when(b.and(b.ne(hide(&b, b.get(waits)), 0), b.eq(b.and(word, 0xffff), live)), || {
         b.atomic(AtomicOp::Add, counts, b.i32(u32::MAX), RELAXED);
-        waits.set(0);
+        b.set(waits, b.i32(0));
     });
     b.jump_if(b.ne(live, 0), dispatch);
     b.end(Terminator::Return(Vec::new()));
@@ -224,8 +199,8 @@ fn route_through_hub(kernel: &mut Function, variables: &mut Variables) {
         if visit != Visit::Pause {
             b.atomic(AtomicOp::Add, counts, b.i32(visit as u32), RELAXED);
         }
-        place.set(number);
-        waits.set((visit == Visit::Barrier).into());
+        b.set(place, b.i32(number));
+        b.set(waits, b.i32((visit == Visit::Barrier).into()));
         b.end(Terminator::Jump(hub));
     }
     ssa::construct(kernel);

@@ -9,6 +9,7 @@ mod barriers;
 mod chains;
 mod floats;
 mod generic;
+mod hidden;
 mod integers;
 mod interface;
 mod limits;
@@ -20,14 +21,14 @@ mod stops;
 mod waiting;
 mod windows;
 
-use kernel_abi::CompileError;
+use kernel_abi::{CompileError, Stop};
 use ptx_parser::{Diagnostic, Fault, ast};
 
 pub use self::interface::{Argument, Role, VariableBlock};
 pub use self::stops::SUB_GROUPS_ARE_NOT_WARPS;
 use self::{chains::Chains, interface::Parameter};
 use crate::check::{self, Report};
-use crate::ir::{Module, Op, WarpOp};
+use crate::ir::{Module, Op, Terminator, WarpOp};
 use crate::names::{Declarations, Root};
 use crate::passes::{Outcome, dead_code, division, float_modes, ssa};
 use crate::pipeline::{self, CHECKING_PASSES, PASSES};
@@ -59,6 +60,11 @@ impl Kernel {
 
 fn has_warp_operations(module: &Module) -> bool {
     module.instructions().any(|(_, inst)| matches!(inst.op, Op::Warp(op) if op != WarpOp::LaneId))
+}
+
+/// Whether the lanes pass has given the kernel a hub, which alone can find a deadlock.
+fn takes_turns(module: &Module) -> bool {
+    module.kernel().blocks.values().any(|it| matches!(it.end, Terminator::Stop(Stop::Deadlock)))
 }
 
 /// As [`crate::translate`]. `variables` is the block of the module that `text` is an excerpt of.
@@ -121,19 +127,26 @@ fn lower<'a>(
     if barriers::has_other_meetings(&steps.0) {
         steps.usual(&["reconvergence", "lanes"])?;
     }
+    let mut has_hub = takes_turns(&steps.0);
     steps.own("barriers", barriers::expand)?;
     steps.usual(&["meetings"])?;
     steps.own("stops", stops::run)?;
     steps.own("inlined barriers", barriers::inline)?;
     steps.usual(&["ssa"])?;
     pointers::find(&steps.0, &mut parameters);
-    steps.own("uniform barriers", barriers::make_uniform)?;
+    steps.own("uniform barriers", |module| {
+        has_hub |= barriers::make_uniform(module);
+        Ok(())
+    })?;
     steps.usual(&["address spaces"])?;
     steps.own("division", |module| division::expand(module, rounding::NEAREST))?;
     steps.own("float modes", float_modes::flush_by_hand)?;
     steps.own("dead code", dead_code::run)?;
 
     steps.own("registers", registers::replace_phis)?;
+    if has_hub && has_warp_operations(&steps.0) {
+        steps.own("hidden branches", hidden::hide_branches)?;
+    }
     steps.own("lane numbers", stops::check_lanes)?;
     steps.own("rounding", rounding::run)?;
     steps.own("floats", floats::run)?;

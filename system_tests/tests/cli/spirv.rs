@@ -9,7 +9,7 @@ use std::{env, fs, thread};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
-use test_support::{Outcome, Sandbox};
+use test_support::{Cuda, Outcome, Sandbox, build, program_source};
 
 use crate::cuprous;
 
@@ -185,13 +185,13 @@ fn an_extension_is_used_only_if_it_is_named() {
 }
 
 #[test]
-fn the_optimiser_inlines_a_call() {
-    let case = Case::new(
-        ".func put(.reg .b64 p) { st.global.u32 [p], 1; }
-         .entry k(.param .u64 out) { .reg .b64 p; ld.param.u64 p, [out]; call put, (p); }",
-    );
-    assert!(case.text("asm", &[]).contains("OpFunctionCall"));
-    assert!(!case.text("asm", &["--spirv-optimize"]).contains("OpFunctionCall"));
+fn the_optimised_module_is_what_spirv_opt_makes_of_the_plain_one() {
+    let source = build::nvcc(Cuda::V13, &program_source("sgemm.cu"), &["-ptx"]);
+    let case = Case { source, ..Case::new("") };
+    let (optimised, plain) = (case.output(&["--spirv-optimize"]), case.output(&[]));
+    let mut by_hand = Command::new("spirv-opt");
+    by_hand.args(["-O", "-o", "-"]).arg(case.sandbox.path("out"));
+    assert!(optimised != plain && optimised == by_hand.output().unwrap().stdout);
 }
 
 #[test]
