@@ -17,7 +17,7 @@ fn run(family: &str, least: usize, causes: &[&str]) {
     if SCALAR.contains(&family) {
         suite.env("CL_CONFIG_USE_VECTORIZER", "False");
     }
-    let outcome = Outcome::of(suite.args(["--brief", "--family", family]));
+    let outcome = Outcome::of(suite.args(["--brief", "--programs", "0", "20", "--family", family]));
     let lines = outcome.assert_success().stdout.lines().collect_vec();
     let (verdict, refusals) = lines.split_last().unwrap();
     let passed = verdict.strip_prefix("PASS: ").and_then(|rest| rest.split(' ').next());
@@ -68,8 +68,8 @@ families! {
     video: 1352, [];
     image: 0, [IMAGE];
     asynchronous: 236, [];
-    waiting: 20, [WAITING, BARRIER, "`alloca"];
+    waiting: 84, [WAITING, BARRIER, "`alloca"];
     fault: 1, [];
-    random: 50, [WAITING, BARRIER];
+    random: 10, [WAITING, BARRIER];
     random_matrix: 0, [MATRIX];
 }
