@@ -57,7 +57,7 @@ families! {
     approximate: 40, [];
     compare: 4421, [];
     convert: 1084, [];
-    registers: 69, ["`%clock`", "`%gridid`", "`%smid`"];
+    registers: 73, ["`%clock`", "`%gridid`", "`%smid`"];
     memory: 1845, [];
     atomic: 1058, [];
     warp: 286, [];
@@ -68,8 +68,8 @@ families! {
     video: 1352, [];
     image: 0, [IMAGE];
     asynchronous: 236, [];
-    waiting: 84, [WAITING, BARRIER, "`alloca"];
+    waiting: 92, [WAITING, BARRIER, "`alloca"];
     fault: 1, [];
-    random: 10, [WAITING, BARRIER];
+    random: 12, [WAITING, BARRIER];
     random_matrix: 0, [MATRIX];
 }
