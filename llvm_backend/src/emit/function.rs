@@ -178,18 +178,19 @@ impl<'m> Emitter<'_, 'm> {
     fn terminator(&self, end: &Terminator) {
         let b = &self.b;
         match end {
-            Terminator::Jump(target) => b.jump(self.blocks[target]),
+            Terminator::Jump(target) => _ = b.jump(self.blocks[target]),
             Terminator::Branch { condition, then, otherwise } => {
-                b.branch(self.value(*condition), self.blocks[then], self.blocks[otherwise])
+                _ = b.branch(self.value(*condition), self.blocks[then], self.blocks[otherwise])
             }
-            Terminator::Return(values) if values.is_empty() => b.return_nothing(),
+            Terminator::Return(values) if values.is_empty() => _ = b.return_nothing(),
             Terminator::Return(values) => {
                 let empty = returned(self.platform, self.code, self.function).poison();
                 let fields = (0..).zip(self.values(values));
-                b.return_value(fields.fold(empty, |all, (n, value)| b.with_field(all, n, value)))
+                _ = b
+                    .return_value(fields.fold(empty, |all, (n, value)| b.with_field(all, n, value)))
             }
-            Terminator::Stop(stop) => return self.platform.stop(self, *stop),
-            Terminator::Unreachable => b.unreachable(),
-        };
+            Terminator::Stop(stop) => self.platform.stop(self, *stop),
+            Terminator::Unreachable => _ = b.unreachable(),
+        }
     }
 }
