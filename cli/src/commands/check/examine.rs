@@ -8,7 +8,7 @@ use anyhow::Result;
 use fatbin::{Inventory, Ptx};
 use indicatif::ProgressBar;
 use kernel_abi::{Capability, MatrixPath};
-use llvm_backend::{TARGETS, Target};
+use llvm_backend::Target;
 use ptx_ir::check::{self, Verdict};
 use ptx_ir::opencl::{self, Device};
 use ptx_parser::{Diagnostic, MOST_SHOWN};
@@ -22,8 +22,8 @@ use crate::inputs::{self, Group, Input};
 #[derive(Clone, Copy)]
 pub enum Question {
     IsValid,
-    /// On one of AMD's processors, or on all.
-    Runs(Option<&'static Target>),
+    /// On one of AMD's processors.
+    Runs(&'static Target),
     /// To SPIR-V.
     Translates(Device),
 }
@@ -91,13 +91,11 @@ impl<'a> Examiner<'a> {
     fn ptx(&self, name: String, Ptx { text, source_name }: Ptx) -> Module {
         let check::Report { faults, kernels } = match self.question {
             Question::IsValid => check::validate(&text),
-            Question::Runs(None) => {
-                check::translate_all(&text, |kernel| self.judge(kernel, TARGETS))
-            }
-            Question::Runs(Some(target)) => {
+            Question::Runs(target) => {
                 let options = target.options(MatrixPath::Unit.into());
-                check::translate_all_for(options, &text, |it| {
-                    self.judge(it, slice::from_ref(target))
+                check::translate_all_for(options, &text, |kernel| {
+                    self.count_kernel();
+                    target.admits(kernel)
                 })
             }
             Question::Translates(device) => {
@@ -122,11 +120,6 @@ impl<'a> Examiner<'a> {
     fn count_kernel(&self) {
         let count = self.kernels_translated.fetch_add(1, Ordering::Relaxed) + 1;
         self.progress.set_message(format!("{count} kernels"));
-    }
-
-    fn judge(&self, kernel: &ptx_ir::ir::Module, targets: &[Target]) -> Result<(), String> {
-        self.count_kernel();
-        targets.iter().try_for_each(|target| target.admits(kernel))
     }
 }
 

@@ -19,6 +19,9 @@ use self::report::{Report, Status};
 use crate::inputs;
 use crate::spirv_options::{SPIRV, SpirvOptions, processor};
 
+/// Processors differ only in the largest stack frame.
+const DEFAULT_GPU: &str = "gfx1100";
+
 /// The main thread's, on which the compile worker translates, and as much again for nested jobs.
 const STACK_SIZE: usize = 16 << 20;
 
@@ -39,7 +42,7 @@ pub struct Args {
     #[arg(long)]
     json: bool,
 
-    /// Check for one processor, such as gfx1100, or for `spirv` [default: every AMD processor]
+    /// Check for one processor, such as gfx942, or for `spirv` [default: gfx1100]
     #[arg(long, value_name = "TARGET", conflicts_with = "syntax_only")]
     gpu: Option<String>,
 
@@ -81,7 +84,7 @@ fn question(args: &Args) -> Result<Question> {
     ensure!(!args.spirv.are_given(), "the options for SPIR-V need `--gpu {SPIRV}`");
     Ok(match args.syntax_only {
         true => Question::IsValid,
-        false => Question::Runs(args.gpu.as_deref().map(processor).transpose()?),
+        false => Question::Runs(processor(args.gpu.as_deref().unwrap_or(DEFAULT_GPU))?),
     })
 }
 
