@@ -56,7 +56,10 @@ pub struct Dialect {
 
 impl Dialect {
     pub fn new(version: Version, extensions: Vec<String>) -> Result<Self, CompileError> {
-        match extensions.iter().find(|name| !spirv::knows_extension(name)) {
+        match extensions
+            .iter()
+            .find(|name| !name.starts_with("SPV_") || !spirv::knows_extension(name))
+        {
             None => Ok(Self { version, extensions }),
             Some(name) => Err(CompileError::UnsupportedTarget(format!(
                 "error: the SPIR-V extension `{name}` is unknown to LLVM\n  \

@@ -79,7 +79,7 @@ pub struct Variable<'a> {
     pub linkage: Option<Linkage>,
     pub space: StateSpace,
     pub managed: bool,
-    /// Whether a parameter has `.ptr`.
+    /// Whether a parameter has `.ptr`, to other than shared or local memory.
     pub is_pointer: bool,
     pub align: Option<u64>,
     pub vector: Option<Vector>,

@@ -6,7 +6,7 @@ use ptx_parser::{Diagnostic, Instruction, Type};
 
 use super::Device;
 use super::chains::{Chains, calls};
-use super::interface::Parameter;
+use super::interface::{Argument, Parameter};
 use crate::cfg::reachable;
 use crate::ir::*;
 
@@ -84,6 +84,21 @@ pub(super) fn once_lowered(
         faults.push(chains.refuse(parameter.span, FP64.0, FP64.1));
     }
     faults
+}
+
+pub(super) fn as_entry_point(
+    module: &Module,
+    arguments: &[Argument],
+    chains: &Chains,
+) -> Option<Diagnostic> {
+    const MOST_ARGUMENTS: usize = 255;
+    let Function { name, span, .. } = module.kernel();
+    if arguments.len() > MOST_ARGUMENTS {
+        let what = format!("a kernel with {} arguments", arguments.len());
+        return Some(chains.refuse(*span, &what, &format!("the limit is {MOST_ARGUMENTS}")));
+    }
+    let what = format!("the name `{name}`");
+    name.contains("__spirv_").then(|| chains.refuse(*span, &what, "its built-ins are named so"))
 }
 
 fn missing_type(device: Device, ty: Ty) -> Option<Cause> {

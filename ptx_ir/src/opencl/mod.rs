@@ -10,9 +10,11 @@ mod chains;
 mod floats;
 mod generic;
 mod hidden;
+mod hub;
 mod integers;
 mod interface;
 mod limits;
+mod lockstep;
 mod pointers;
 mod registers;
 mod roots;
@@ -123,7 +125,7 @@ fn lower<'a>(
     none_of(as_written)?;
     none_of(limits::once_lowered(&steps.0, device, &parameters, &chains))?;
     steps.usual(&["exits"])?;
-    steps.own("waiting", |module| waiting::run(module, &chains))?;
+    steps.own("waiting", |module| waiting::run(module, device, &chains))?;
     if barriers::has_other_meetings(&steps.0) {
         steps.usual(&["reconvergence", "lanes"])?;
     }
@@ -135,7 +137,7 @@ fn lower<'a>(
     steps.usual(&["ssa"])?;
     pointers::find(&steps.0, &mut parameters);
     steps.own("uniform barriers", |module| {
-        has_hub |= barriers::make_uniform(module);
+        has_hub |= hub::make_uniform(module);
         Ok(())
     })?;
     steps.usual(&["address spaces"])?;
@@ -156,6 +158,7 @@ fn lower<'a>(
     steps.own("windows", |module| {
         windows::run(module, &parameters, variables).map(|all| arguments = all)
     })?;
+    none_of(Vec::from_iter(limits::as_entry_point(&steps.0, &arguments, &chains)))?;
     steps.own("integers", integers::run)?;
     steps.own("ssa", ssa::run)?;
     Ok(Kernel { module: steps.0, arguments })

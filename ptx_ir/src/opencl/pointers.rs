@@ -43,6 +43,12 @@ pub(super) fn find(module: &Module, parameters: &mut [Parameter]) {
                     for (&input, &arg) in module.functions[callee].inputs.iter().zip(&inst.args) {
                         sources.entry((callee, input)).or_default().push((id, arg));
                     }
+                    let callee_code = &module.functions[callee];
+                    let returned =
+                        callee_code.returning_block().map(|it| callee_code.blocks[it].end.args());
+                    for (&result, &value) in inst.results.iter().zip(returned.unwrap_or_default()) {
+                        sources.insert((id, result), vec![(callee, value)]);
+                    }
                     continue;
                 }
                 Op::Load(_) => {

@@ -15,13 +15,24 @@ pub(super) const STATUS: &str = "launch.status";
 /// The status of a launch in which the sub-groups were not rows of 32 consecutive threads.
 pub const SUB_GROUPS_ARE_NOT_WARPS: u32 = 256;
 
-fn report(b: &Builder, status: u32) {
+const RELAXED: Order = Order(Ordering::Relaxed, Scope::Device);
+
+fn status_word(b: &Builder) -> Option<VariableId> {
     let mut globals = b.variables_where(|storage| storage == Storage::Global).into_iter();
-    let word = globals.find(|&id| b.variable(id).name == STATUS).unwrap_or_else(|| {
+    globals.find(|&id| b.variable(id).name == STATUS)
+}
+
+/// Nothing, if the kernel has no way to fail so far.
+pub(super) fn has_failed(b: &Builder) -> Option<Value> {
+    Some(b.ne(b.atomic_load(b.address_of(status_word(b)?), Ty::I32, RELAXED), 0))
+}
+
+fn report(b: &Builder, status: u32) {
+    let word = status_word(b).unwrap_or_else(|| {
         let (name, span) = (STATUS.to_owned(), b.span());
         b.new_variable(Variable { name, storage: Storage::Global, size: 4, align: 4, span })
     });
-    b.atomic_store(b.address_of(word), b.i32(status), Order(Ordering::Relaxed, Scope::Device));
+    b.atomic_store(b.address_of(word), b.i32(status), RELAXED);
 }
 
 /// Expects: no phis. Leaves: no `Stop`, and no routine.

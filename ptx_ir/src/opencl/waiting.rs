@@ -4,8 +4,8 @@
 //! must let the others run: it gets a `Sleep`, which `barriers` makes a turn through its hub. That
 //! would part the lanes of a warp, so a kernel with warp operations may only look back at other blocks.
 //!
-//! A loop that draws numbers from a counter, retries a compare-and-swap, moves on to another address
-//! or passes a barrier in each turn gets on by itself.
+//! There, a loop that draws numbers from a counter, retries a compare-and-swap or moves on to another
+//! address is taken to get on by itself.
 //!
 //! Expects: no PTX instructions, and no phis. Leaves: no other `Sleep`.
 
@@ -15,6 +15,7 @@ use ptx_parser::Span;
 
 use super::barriers::has_other_meetings;
 use super::chains::Chains;
+use super::{Device, lockstep};
 use crate::analysis::calls::CallGraph;
 use crate::analysis::definitions::Definitions;
 use crate::analysis::flow::{Flow, Loop};
@@ -24,13 +25,17 @@ use crate::ir::*;
 use crate::passes::{Outcome, address_spaces, lanes, rewrite, ssa};
 use crate::refusal::none_of;
 
-pub(super) fn run(module: &mut Module, chains: &Chains) -> Outcome {
-    let mut waits = find(module)?;
+pub(super) fn run(module: &mut Module, device: Device, chains: &Chains) -> Outcome {
+    let Some(flat) = as_one_function(module)? else { return Ok(()) };
+    let mut waits = find(flat.kernel());
+    if waits.is_empty() {
+        lockstep::require_if_assumed(module, &flat, device, chains)?;
+    }
     if has_other_meetings(module) {
         let what = "waiting for another thread in a kernel with warp operations";
         let refuse =
             |wait: &Wait| chains.refuse(wait.span, what, "OpenCL may never run that thread");
-        none_of(waits.drain(..).find(|wait| !wait.looks_back).iter().map(refuse).collect())?;
+        none_of(waits.drain(..).find(|wait| !wait.seems_to_end).iter().map(refuse).collect())?;
     }
     let spans: BTreeSet<_> = waits.iter().map(|wait| wait.span).collect();
     rewrite(module, |b, _, inst| {
@@ -47,26 +52,28 @@ pub(super) fn run(module: &mut Module, chains: &Chains) -> Outcome {
 /// An instruction by means of which a loop waits.
 struct Wait {
     span: Span,
-    looks_back: bool,
+    seems_to_end: bool,
 }
 
-fn find(module: &Module) -> Result<Vec<Wait>, Vec<ptx_parser::Diagnostic>> {
+/// The kernel with all that may wait inlined, in SSA form. Nothing, if nothing may.
+fn as_one_function(module: &Module) -> Result<Option<Module>, Vec<ptx_parser::Diagnostic>> {
     let calls = CallGraph::new(module);
     let mut inlined = calls.reaching(observes);
     if inlined.is_empty() {
-        return Ok(Vec::new());
+        return Ok(None);
     }
     inlined.extend(calls.reaching(is_barrier));
     let functions = [lanes::flatten::kernel(module, &inlined)].into_iter().collect();
     let mut flat = Module { functions, variables: module.variables.clone(), ..Module::default() };
     ssa::run(&mut flat)?;
     address_spaces::run(&mut flat)?;
-    let kernel = flat.kernel();
+    Ok(Some(flat))
+}
+
+fn find(kernel: &Function) -> Vec<Wait> {
     let (flow, definitions) = (&Flow::new(kernel), &Definitions::new(kernel));
     let polling = flow.loops.iter().filter(|each| polls(flow, definitions, each));
-    let describe =
-        |inst: &Inst| Wait { span: inst.span, looks_back: looks_back(definitions, inst) };
-    Ok(polling.flat_map(|each| waits_in(flow, definitions, each)).map(describe).collect())
+    polling.flat_map(|each| waits_in(flow, definitions, each)).collect()
 }
 
 /// Whether the instruction serves only to read global memory at a place that depends on the
@@ -90,7 +97,7 @@ fn is_barrier(op: &Op) -> bool {
     matches!(op, Op::Meeting(Meeting::Barrier(..)))
 }
 
-fn waits_in<'f>(flow: &Flow<'f>, definitions: &Definitions, each: &Loop) -> Vec<&'f Inst> {
+fn waits_in(flow: &Flow, definitions: &Definitions, each: &Loop) -> Vec<Wait> {
     let blocks = || flow.cfg.order.iter().copied().filter(|block| each.blocks.contains(block));
     let insts = |block: Block| &flow.function.blocks[block].insts;
     let in_each_turn =
@@ -104,7 +111,17 @@ fn waits_in<'f>(flow: &Flow<'f>, definitions: &Definitions, each: &Loop) -> Vec<
         let mut parts = reachable([address], made_of).into_iter().filter_map(inside);
         parts.any(|(inst, home)| home == each.header && matches!(inst.op, Op::Phi(_)))
     };
-    let waits = |inst: &&Inst| match inst.op {
+    // A debug build passes even constants through the stack.
+    let is_from_stack = |value| {
+        let load = definitions.of(value).filter(|(inst, _)| matches!(inst.op, Op::Load(_)));
+        load.is_some_and(|(load, _)| definitions.ty(load.args[0]).space() == Some(Space::Local))
+    };
+    let waits = |inst: &Inst| match inst.op {
+        Op::Atomic(..) | Op::CompareExchange(_)
+            if is_from_stack(definitions.without_casts(inst.args[1])) =>
+        {
+            true
+        }
         Op::Fence(_) | Op::Sleep => true,
         Op::Atomic(AtomicOp::Add | AtomicOp::Increment | AtomicOp::Decrement, _)
             if definitions.constant(inst.args[1]) != Some(0) =>
@@ -116,5 +133,9 @@ fn waits_in<'f>(flow: &Flow<'f>, definitions: &Definitions, each: &Loop) -> Vec<
         }
         _ => observes(&inst.op) && !moves_on(inst.args[0]),
     };
-    blocks().flat_map(insts).filter(waits).collect()
+    let describe = |inst: &Inst| Wait {
+        span: inst.span,
+        seems_to_end: !waits(inst) || looks_back(definitions, inst),
+    };
+    blocks().flat_map(insts).filter(|inst| observes(&inst.op)).map(describe).collect()
 }

@@ -58,9 +58,9 @@ fn qualifiers<'a>(input: &mut Input<'a>, linkage: Option<Linkage>) -> Parsed<Var
         } else if opt(directive("attribute")).parse_next(input)?.is_some() {
             managed |= attributes(input)?;
         } else if opt(directive("ptr")).parse_next(input)?.is_some() {
-            is_pointer = true;
             // Hints about what the parameter points to, not about the parameter.
-            (opt(choice::<StateSpace>), opt((directive("align"), count))).parse_next(input)?;
+            let (to, _) = (opt(choice), opt((directive("align"), count))).parse_next(input)?;
+            is_pointer = !matches!(to, Some(StateSpace::Shared | StateSpace::Local));
         } else if let Some(found) = opt(choice).parse_next(input)? {
             vector = Some(found);
         } else if ty.is_none() {

@@ -76,6 +76,7 @@ struct Variable {
     offset: usize,
     initial: Vec<Run>,
     addresses: Vec<Patch>,
+    error: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -197,6 +198,9 @@ impl OpenCl {
     }
 
     fn variables(&self, block: &Block, writes: &[(&str, Vec<u8>)]) -> Result<Memory<'_>> {
+        if let Some(error) = block.list.iter().find_map(|variable| variable.error.as_ref()) {
+            bail!("{error}");
+        }
         let mut memory = Memory::new(&self.context, &vec![0; block.bytes], block.align)?;
         let base = memory.address();
         for variable in &block.list {

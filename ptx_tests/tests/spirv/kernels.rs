@@ -201,3 +201,45 @@ fn sub_groups_that_are_not_warps_are_reported() {
     assert_eq!(in_block([32, 2, 1]).unwrap(), [!0]);
     assert!(in_block([16, 4, 1]).unwrap_err().contains("not the runtime's sub-groups"));
 }
+
+/// One block of 64 threads, with their number in `t`, a buffer of two words at `out`, and `s` shared.
+fn run_body(body: &str) -> Result<Vec<u32>, String> {
+    let ptx = handwritten(&format!(
+        ".entry k(.param .u64 buffer) {{
+            .reg .pred p; .reg .b32 t, a, x, y; .reg .b64 out; .shared .u32 s[64];
+            ld.param.u64 out, [buffer]; mov.u32 t, %tid.x; {body}
+        }}"
+    ));
+    run(&[], launch(&ptx, "k", [1, 64], vec![words(&[0; 2])]))
+}
+
+#[test]
+fn a_reduction_that_counts_on_lanes_in_step() {
+    let step = |bytes| {
+        format!(
+            "ld.volatile.shared.u32 y, [a+{bytes}]; add.u32 x, x, y; st.volatile.shared.u32 [a], x;"
+        )
+    };
+    let body = format!(
+        "mov.u32 a, s; mad.lo.u32 a, t, 4, a; add.u32 x, t, 1; st.shared.u32 [a], x; bar.sync 0;
+         setp.ge.u32 p, t, 32; @p ret; {} setp.eq.u32 p, t, 0; @p st.global.u32 [out], x;",
+        [128, 64, 32, 16, 8, 4].map(step).concat()
+    );
+    assert_eq!(run_body(&body).unwrap(), [(1..=64).sum(), 0]);
+}
+
+#[test]
+fn a_semaphore_lets_the_thread_run_that_raises_it() {
+    let body =
+        "setp.eq.u32 p, t, 32; @p red.global.add.u32 [out+4], 1; setp.ne.u32 p, t, 0; @p ret;
+        TRY: atom.global.add.u32 x, [out+4], -1; setp.le.s32 p, x, 0;
+        @p red.global.add.u32 [out+4], 1; @p bra TRY; st.global.u32 [out], 7;";
+    assert_eq!(run_body(body).unwrap(), [7, 0]);
+}
+
+#[test]
+fn a_trap_ends_the_threads_that_would_wait_for_it() {
+    let body = "setp.eq.u32 p, t, 0; @p trap;
+        TURN: bar.sync 0; ld.global.u32 x, [out]; setp.eq.u32 p, x, 0; @p bra TURN;";
+    assert!(run_body(body).unwrap_err().contains("the status is 1"));
+}

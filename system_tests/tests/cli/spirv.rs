@@ -322,3 +322,38 @@ fn check_says_which_kernels_can_be_translated() {
         assert_eq!(case.check(&flags).assert_stderr_has(name).status.code(), Some(2));
     }
 }
+
+#[test]
+fn what_no_entry_point_can_be_is_refused() {
+    let parameters: Vec<_> = (0..256).map(|n| format!(".param .u32 p{n}")).collect();
+    for (kernel, cause) in [
+        (format!(".entry k({}) {{}}", parameters.join(", ")), "a kernel with 256 arguments"),
+        (".entry __spirv_k() {}".to_owned(), "the name `__spirv_k`"),
+    ] {
+        let case = Case::new(&kernel);
+        case.failure(&mut case.command(&[])).assert_stderr_has(cause);
+    }
+}
+
+#[test]
+fn a_pointer_is_followed_out_of_a_call_and_one_to_shared_memory_is_none() {
+    let case = Case::new(
+        ".func (.reg .b64 same) id(.reg .b64 given) { mov.b64 same, given; ret; }
+         .entry k(.param .u64 out, .param .u64 .ptr .shared tile) { .reg .b64 p, q;
+            ld.param.u64 p, [out]; call (q), id, (p); st.global.u32 [q], 1; }",
+    );
+    let interface: Value = serde_json::from_str(&case.text("interface", &[])).unwrap();
+    let kinds = [0, 1].map(|index| &interface["kernels"][0]["arguments"][index]["kind"]);
+    assert_eq!(kinds, ["pointer", "scalar"]);
+}
+
+#[test]
+fn a_lock_among_warp_operations_is_refused_in_a_debug_build_too() {
+    let source = "__global__ void k(int *lock, int *out) {
+        int x = __shfl_xor_sync(~0u, 1, 1); while (atomicCAS(lock, 0, 1)); *out += x; atomicExch(lock, 0); }";
+    let sandbox = Sandbox::new();
+    let ptx = build::nvcc(Cuda::V13, &sandbox.write("lock.cu", source), &["-G", "-ptx"]);
+    let outcome = Outcome::of(cuprous(&sandbox, &["check", "--gpu", "spirv"]).arg(ptx));
+    assert_eq!(outcome.status.code(), Some(1), "{outcome}");
+    outcome.assert_stdout_has("waiting for another thread");
+}

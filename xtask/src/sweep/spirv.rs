@@ -72,7 +72,9 @@ pub fn suite(dist: &Dist, seed: u64) -> Result<()> {
         let mut suite = opencl::suite(&sandbox, dist);
         let outcome = Outcome::of(suite.args(["--family", family, "--seed", &seed.to_string()]));
         println!("==> {family} on OpenCL\n{}{}", outcome.stderr, outcome.stdout.trim_end());
+        let is_all_refused = outcome.stdout.contains("PASS: 0 cases");
         !outcome.status.success()
+            || is_all_refused != (family.contains("matrix") || *family == "image")
     };
     let failed: Vec<_> = families.lines().par_bridge().filter(fails).collect();
     ensure!(failed.is_empty(), "these families failed on OpenCL: {}", failed.join(", "));

@@ -3,7 +3,9 @@
 mod interface;
 pub mod spirv;
 
+use std::fs::Permissions;
 use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -149,10 +151,23 @@ fn report(errors: impl IntoIterator<Item = impl std::fmt::Display>) -> ExitCode 
     ExitCode::FAILURE
 }
 
+/// What was there stays, unless all is written.
+fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    let mut file = tempfile::Builder::new()
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(path.parent().unwrap_or(path))?;
+    file.write_all(bytes)?;
+    Ok(file.persist(path).map(drop)?)
+}
+
 fn write(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
     let outcome = match path == Path::new("-") {
         true => std::io::stdout().write_all(bytes),
-        false => std::fs::write(path, bytes),
+        // A link or a device is written through.
+        false if path.symlink_metadata().is_ok_and(|it| !it.is_file()) => {
+            std::fs::write(path, bytes)
+        }
+        false => replace(path, bytes),
     };
     outcome.with_context(|| format!("cannot write {}", path.display()))
 }

@@ -49,9 +49,12 @@ pub(super) fn run(args: &Args, source_name: &str, text: String) -> Result<ExitCo
     }
     let folder = tempfile::Builder::new().prefix("cuprous-spirv-").tempdir();
     let folder = folder.context("cannot make a folder for the intermediate files")?;
-    match make(args, &job, text, folder.path()) {
-        Ok(Outcome::Output(output)) => write(&args.output, &output).map(|()| ExitCode::SUCCESS),
-        Ok(Outcome::Refused(errors)) => Ok(report([errors.trim_end()])),
+    let done = make(args, &job, text, folder.path()).and_then(|outcome| match outcome {
+        Outcome::Output(output) => write(&args.output, &output).map(|()| ExitCode::SUCCESS),
+        Outcome::Refused(errors) => Ok(report([errors.trim_end()])),
+    });
+    match done {
+        Ok(code) => Ok(code),
         Err(error) => {
             let files = fs::read_dir(folder.keep())?.map(|file| Ok(file?.path()));
             let mut files: Vec<PathBuf> = files.collect::<Result<_>>()?;
@@ -129,7 +132,8 @@ fn tool(program: &str, purpose: &str, arguments: &[&OsStr]) -> Result<Vec<u8>> {
     let output = Command::new(program).args(arguments).output().map_err(|error| {
         anyhow!(
             "{purpose} needs `{program}`, which cannot be run: {error}\n  \
-             = help: install SPIRV-Tools (the package `spirv-tools`) on the PATH"
+             = help: install SPIRV-Tools (the package `spirv-tools`) on the PATH; \
+             `--no-validate` writes a module without them"
         )
     })?;
     match output.status.success() {
