@@ -16,11 +16,16 @@ pub(super) fn require_if_assumed(
     chains: &Chains,
 ) -> Outcome {
     let has_shared = module.variables.values().any(|it| it.storage.space() == Space::Shared);
-    let passes_on = |(function, inst): &(&Function, &Inst)| {
-        matches!(inst.op, Op::Store(Access { volatile: true, .. }))
-            && matches!(function.ty(inst.args[0]).space(), Some(Space::Shared | Space::Generic))
+    let first = |wanted: fn(&Op) -> bool| {
+        flat.instructions().find_map(|(function, inst)| {
+            let space = || function.ty(inst.args[0]).space();
+            (wanted(&inst.op) && matches!(space(), Some(Space::Shared | Space::Generic)))
+                .then_some(inst)
+        })
     };
-    let Some((_, store)) = flat.instructions().find(passes_on).filter(|_| has_shared) else {
+    let store = first(|op| matches!(op, Op::Store(Access { volatile: true, .. })));
+    let load = first(|op| matches!(op, Op::Load(Access { volatile: true, .. })));
+    let Some(store) = load.and(store).filter(|_| has_shared) else {
         return Ok(());
     };
     if !device.has_sub_groups {
