@@ -44,19 +44,32 @@ pub(crate) fn clear(folder: &Folder) -> io::Result<Usage> {
 
 /// Notes a file that was just written, and evicts others if the cache is now over `limit`.
 pub(crate) fn account(folder: &Folder, bytes: u64, limit: u64) -> io::Result<()> {
-    let (mut ledger, mut recorded) = (folder.open(LEDGER)?, Vec::new());
+    let mut ledger = folder.open(LEDGER)?;
     allow_size(ledger.metadata()?.len() + size_of::<u64>() as u64)?;
     ledger.write_all(&on_disk(bytes).to_le_bytes())?;
+    if fits(&mut ledger, limit, 2)? {
+        return Ok(());
+    }
+    // What others store during a listing looks to them as if it fitted, so there may be a second.
+    for _ in 0..2 {
+        // Emptied first, so that what they store is counted twice and not never.
+        ledger.set_len(0)?;
+        ledger.write_all(&evict(folder, limit)?.to_le_bytes())?;
+        if fits(&mut ledger, limit, 1)? {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Whether the ledger is whole, has at least so many entries, and sums to no more than `limit`.
+fn fits(ledger: &mut fs::File, limit: u64, least_entries: usize) -> io::Result<bool> {
+    let mut recorded = Vec::new();
     ledger.rewind()?;
     ledger.read_to_end(&mut recorded)?;
     let (sizes, torn) = recorded.as_chunks();
     let sum = sizes.iter().map(|size| u64::from_le_bytes(*size)).fold(0, u64::saturating_add);
-    if sum <= limit && sizes.len() > 1 && torn.is_empty() {
-        return Ok(());
-    }
-    // Emptied first, so that what others store meanwhile is counted twice and not never.
-    ledger.set_len(0)?;
-    ledger.write_all(&evict(folder, limit)?.to_le_bytes())
+    Ok(sum <= limit && sizes.len() >= least_entries && torn.is_empty())
 }
 
 /// Gives the bytes that remain. A tenth is left free, or every further store would come here.
