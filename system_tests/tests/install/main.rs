@@ -81,6 +81,10 @@ fn the_deb_leaves_nvidias_driver_alone_and_removes_cleanly() {
 #[test]
 fn cargo_install_delivers_the_libraries_too() {
     let (sandbox, scratch) = (Sandbox::new(), target_dir().join("install"));
+    // Cargo would take the libraries that it built from an earlier commit for this one's.
+    if scratch.exists() {
+        std::fs::remove_dir_all(&scratch).unwrap();
+    }
     let mut install = in_checkout(&readme::CARGO.line().replacen("URL", "\"$URL\"", 1));
     install.env("URL", format!("file://{}", snapshot(&scratch).display()));
     install.env("CARGO_INSTALL_ROOT", sandbox.path("")).env("CARGO_TARGET_DIR", &scratch);
@@ -95,8 +99,7 @@ fn cargo_install_delivers_the_libraries_too() {
     machine.as_user("HOME=/ bin/cuprous run ./vector_add").assert_stderr_has("XDG_DATA_HOME");
 }
 
-/// A repository of the working tree as it is. The same files give the same commit, which Cargo need
-/// not build again.
+/// A repository of the working tree as it is.
 fn snapshot(dir: &Path) -> PathBuf {
     let repository = dir.join("cuprous.git");
     if repository.exists() {
