@@ -45,6 +45,26 @@ impl Builder<'_> {
         self.emit(Op::CompareExchange(order), &args, self.ty(expected))
     }
 
+    /// Replaces a value by compare-and-swap, and gives the value that it replaced.
+    pub fn swap_in_loop(
+        &self,
+        pointer: Value,
+        ty: Ty,
+        order: Order,
+        change: impl FnOnce(Value) -> Value,
+    ) -> Value {
+        let relaxed = Order(Ordering::Relaxed, order.1);
+        let seen = self.mutable(self.atomic_load(pointer, Ty::int(ty.bits()), relaxed));
+        self.repeat(|| {
+            let expected = self.get(seen);
+            let new = self.flatten(change(self.bitcast(expected, ty)));
+            let found = self.compare_exchange(pointer, expected, new, order);
+            self.set(seen, found);
+            self.ne(found, expected)
+        });
+        self.bitcast(self.get(seen), ty)
+    }
+
     /// Gives the local address at which the frame ended before.
     pub fn grow_frame(&self, bytes: Value) -> Value {
         self.address(self.emit(Op::GrowFrame, &[bytes], Ty::pointer(Space::Local)))

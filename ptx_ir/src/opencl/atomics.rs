@@ -99,14 +99,7 @@ impl Cell<'_, '_> {
             let flips = |old| b.shl(b.fit(b.xor(old, change(old)), 32), shift);
             return part(word.update(Ty::I32, &|whole| b.xor(whole, flips(part(whole)))));
         }
-        let seen = b.mutable(b.atomic_load(pointer, ty.as_int(), order));
-        b.repeat(|| {
-            let expected = b.get(seen);
-            let new = b.bits_of(change(b.bitcast(expected, ty)));
-            b.set(seen, b.compare_exchange(pointer, expected, new, order));
-            b.ne(b.get(seen), expected)
-        });
-        b.bitcast(b.get(seen), ty)
+        b.swap_in_loop(pointer, ty, order, change)
     }
 }
 

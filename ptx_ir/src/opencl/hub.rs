@@ -14,6 +14,7 @@ use crate::analysis::flow::Flow;
 use crate::analysis::polling::observes;
 use crate::builder::{Builder, Variables};
 use crate::ir::*;
+use crate::passes::lanes::carry::pass_through_registers;
 use crate::passes::ssa;
 
 /// In the word that counts the block's threads: the launch has failed, so none need go on.
@@ -104,7 +105,7 @@ fn route_through_hub(kernel: &mut Function, variables: &mut Variables) {
         visits.push((leaving, visit));
         resumptions.push(next);
     });
-    registers::confine_values(kernel);
+    pass_through_registers(kernel);
     let first = std::mem::take(&mut kernel.blocks[Function::ENTRY]);
     resumptions.insert(0, kernel.blocks.push(first));
     visits.extend(kernel.returning_block().map(|last| (last, Visit::End)));

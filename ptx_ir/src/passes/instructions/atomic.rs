@@ -97,8 +97,11 @@ impl Cell<'_, '_> {
             ptx::AtomicOp::Max => FloatOp::Max,
             _ => FloatOp::Add,
         };
-        let in_loop =
-            |cell: Self, mode| cell.retry(b.ty(operand), |old| binary(b, op, mode, old, operand));
+        let in_loop = |mode| {
+            b.swap_in_loop(self.pointer, b.ty(operand), self.order, |old| {
+                binary(b, op, mode, old, operand)
+            })
+        };
         let flushing = || match options.adds_f32_atomically && self.order.1 != Scope::System {
             true => b.either(
                 b.any_mode().compare(
@@ -107,9 +110,9 @@ impl Cell<'_, '_> {
                     2_f64.powi(CLEAR_OF_SUBNORMALS),
                 ),
                 || self.native(AtomicOp::FloatAdd, operand),
-                || in_loop(self, FloatMode::FLUSH),
+                || in_loop(FloatMode::FLUSH),
             ),
-            false => in_loop(self, FloatMode::FLUSH),
+            false => in_loop(FloatMode::FLUSH),
         };
         let within = |space| Self { pointer: b.in_space(self.pointer, space), ..self };
         match (b.ty(operand).scalar, b.ty(self.pointer).space()) {
@@ -122,21 +125,7 @@ impl Cell<'_, '_> {
                 flushing,
             ),
             (Scalar::F32, _) => flushing(),
-            _ => in_loop(self, FloatMode::IEEE),
+            _ => in_loop(FloatMode::IEEE),
         }
-    }
-
-    /// Replaces the cell's value by compare-and-swap, and gives the value that it replaced.
-    fn retry(self, ty: Ty, update: impl FnOnce(Value) -> Value) -> Value {
-        let b = self.b;
-        let relaxed = Order(Ordering::Relaxed, self.order.1);
-        let seen = b.mutable(b.atomic_load(self.pointer, Ty::int(ty.bits()), relaxed));
-        b.repeat(|| {
-            let expected = b.get(seen);
-            let found = self.compare_exchange(expected, b.flatten(update(b.bitcast(expected, ty))));
-            b.set(seen, found);
-            b.ne(found, expected)
-        });
-        b.bitcast(b.get(seen), ty)
     }
 }

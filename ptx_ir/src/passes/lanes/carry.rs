@@ -5,7 +5,9 @@ use cranelift_entity::SecondaryMap;
 use crate::ir::*;
 
 /// A block that dominated another may no longer, so values go from block to block in registers.
-pub(super) fn pass_through_registers(function: &mut Function) {
+///
+/// Expects: no phis.
+pub(crate) fn pass_through_registers(function: &mut Function) {
     let mut homes: SecondaryMap<Value, Option<Block>> = SecondaryMap::new();
     for (block, data) in &function.blocks {
         data.insts

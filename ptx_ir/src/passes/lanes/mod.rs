@@ -14,7 +14,7 @@
 //! Expects: no PTX instructions, and no phis.
 
 mod balanced;
-mod carry;
+pub(crate) mod carry;
 mod counted;
 pub(crate) mod flatten;
 mod hazards;
